@@ -1,0 +1,3 @@
+from tcncf.cli import main
+
+main()

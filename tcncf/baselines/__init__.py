@@ -1,0 +1,1 @@
+"""The rivals, one family to a file."""

@@ -1,0 +1,1 @@
+"""The network. Read it in this order: layout, channels, autoencoder, network."""

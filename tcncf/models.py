@@ -1,0 +1,48 @@
+"""From a model's name to its module and trainer. Every model offers `scorer(history)` and a state dict."""
+
+from tcncf.baselines import dha_rs, jrl
+from tcncf.baselines.classical import Classical, Popularity
+from tcncf.baselines.ease import Ease
+from tcncf.baselines.ials import Ials
+from tcncf.baselines.knn import Neighbours
+from tcncf.config import Settings
+from tcncf.data.split import Split
+from tcncf.model.network import Network, build_network
+from tcncf.progress import Progress, Report
+from tcncf.training import GradientTrainer, Inputs, Tensors
+
+Model = Network | Classical
+
+_CLASSICAL = {
+    "popularity": Popularity,
+    "user-knn": Neighbours,
+    "item-knn": Neighbours,
+    "ease": Ease,
+    "ials": Ials,
+}
+_RIVALS = {"dha-rs-gmf": dha_rs.build, "dha-rs-mlp": dha_rs.build, "jrl": jrl.build}
+
+
+class ClassicalTrainer:
+    def __init__(self, model: Classical) -> None:
+        self.model = model
+
+    def prepare(self, progress: Progress, inputs: Inputs) -> None:
+        pass
+
+    def epoch(self, number: int, report: Report) -> None:
+        self.model.fit(report)
+
+    def state(self) -> Tensors:
+        return self.model.state_dict(prefix="model.")
+
+
+def build_model(settings: Settings, split: Split) -> Model:
+    if settings.model in _CLASSICAL:
+        return _CLASSICAL[settings.model](settings, split.train)
+    return _RIVALS.get(settings.model, build_network)(settings, split.data)
+
+
+def build_trainer(settings: Settings, split: Split) -> GradientTrainer | ClassicalTrainer:
+    model = build_model(settings, split)
+    return GradientTrainer(model, settings, split) if isinstance(model, Network) else ClassicalTrainer(model)

@@ -1,0 +1,88 @@
+"""Choosing data, a run, a user or an item. The choice of data and run follows from page to page."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import streamlit as st
+
+from tcncf.data import sources
+from tcncf.data.dataset import Dataset, Side
+from tcncf.lab import datasets
+from tcncf.lab.store import Record, Run
+from tcncf.ui.widgets import IN_URL
+
+# A longer list than this is searched on the server instead of being sent to the browser.
+MAX_OPTIONS = 2000
+
+
+def data_names() -> dict[str, str]:
+    """From the name that is shown to what `dataset` opens."""
+    names = {name: name for name in sources.SHIPPED}
+    for stored in datasets.stored():
+        if not (stored.name in sources.SHIPPED and stored.key == dataset(stored.name).key):
+            names[f"{stored.name} ({stored.key[:6]})" if stored.name in names else stored.name] = stored.key
+    return names
+
+
+def dataset(name_or_key: str) -> Dataset:
+    return _shipped(name_or_key) if name_or_key in sources.SHIPPED else datasets.load(name_or_key)
+
+
+def choose_data(key: str = "data") -> Dataset:
+    names = data_names()
+    if st.session_state.get("chosen_data") in names and key not in st.session_state and key not in st.query_params:
+        st.session_state[key] = st.session_state["chosen_data"]
+    help_ = "sample holds real film ratings; synthetic is generated. Add more on the Data page."
+    name = st.selectbox("Data", names, key=key, help=help_, **IN_URL)
+    st.session_state["chosen_data"] = name
+    return dataset(names[name])
+
+
+def remember_data(data: Dataset) -> None:
+    """For the next `choose_data`. Call it before that widget is drawn."""
+    name = next((name for name, key in data_names().items() if key == data.key), data.name)
+    st.session_state["chosen_data"] = st.session_state["data"] = name
+
+
+def run_label(run: Run, record: Record) -> str:
+    return f"{record.name} · {record.data_name} · {record.created.astimezone():%d %b %H:%M} · {run.id[-4:]}"
+
+
+def choose_run(runs: list[tuple[Run, Record]], help_: str) -> tuple[Run, Record]:
+    """The run in the URL, or the one last looked at, or else the first."""
+    by_id = {run.id: (run, record) for run, record in runs}
+    wanted = st.session_state.pop("next_run", None) or st.query_params.get("run") or st.session_state.get("chosen_run")
+    st.session_state["run_picker"] = wanted if wanted in by_id else next(iter(by_id))
+
+    def picked() -> None:
+        st.session_state["next_run"] = st.session_state["run_picker"]
+
+    labels = {run.id: run_label(run, record) for run, record in runs}
+    chosen = st.selectbox("Run", labels, format_func=labels.__getitem__, key="run_picker", on_change=picked, help=help_)
+    st.session_state["chosen_run"] = chosen
+    if st.query_params.get("run") != chosen:
+        st.query_params["run"] = chosen
+    return by_id[chosen]
+
+
+def item_options(items: Side, counts: np.ndarray, key: str) -> tuple[list[int], Callable[[int], str]]:
+    """Item indices, most popular first, and their labels. A long catalogue gets a search box."""
+    order = np.argsort(-counts, kind="stable")
+    if len(items) > MAX_OPTIONS:
+        help_ = "Part of a title, or an id. Without it, the list below holds the most popular items."
+        query = st.text_input("Search the catalogue", key=f"{key}_search", icon=":material/search:", help=help_).strip()
+        if query:
+            matches = np.asarray(items.titles.str.contains(query, case=False, regex=False) | (items.ids == query))
+            order = order[matches[order]]
+    already = [
+        item for item in np.ravel(st.session_state.get(key, [])).tolist() if item is not None and item < len(items)
+    ]
+    options = list(dict.fromkeys([*already, *order[:MAX_OPTIONS].tolist()]))
+    labels = dict(zip(options, (items.titles[options] + " · " + items.ids[options]).tolist(), strict=True))
+    return options, lambda item: labels.get(item, "")
+
+
+@cache
+def _shipped(name: str) -> Dataset:
+    return sources.load(name)

@@ -1,0 +1,88 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+import tcncf
+from tcncf import defaults, hardware
+from tcncf.data.split import Split
+from tcncf.fitting import Fit
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("TCNCF_HOME", str(tmp_path / "workspace"))
+    return tmp_path / "workspace"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not (folder := os.environ.get("TCNCF_TEST_DATA")):
+        pytest.skip("set TCNCF_TEST_DATA to a folder with the MovieLens archives, which may not be passed on")
+    return Path(folder)
+
+
+def club_rows(users=120, items=160, length=14, clubs=4, seed=0):
+    """Everyone chooses only from their own club's items, in no particular order. One club has no structure."""
+    random = np.random.default_rng(seed)
+    rows = [
+        (f"u{user}", f"i{item}", 1_600_000_000 + 3600 * step)
+        for user in range(users)
+        for step, item in enumerate(random.choice(np.arange(user % clubs, items, clubs), length, replace=False))
+    ]
+    return pd.DataFrame(rows, columns=["user", "item", "timestamp"])
+
+
+def with_attributes(rows, clubs=4):
+    users, items = (pd.DataFrame({"id": rows[kind].unique()}) for kind in ("user", "item"))
+    users["club"] = [f"club {int(id_[1:]) % clubs}" for id_ in users["id"]]
+    items["title"] = "Title of " + items["id"]
+    items["shelf"] = [f"shelf {int(id_[1:]) % clubs}" for id_ in items["id"]]
+    return tcncf.load(rows, users, items)
+
+
+@pytest.fixture(scope="session")
+def clubs():
+    return with_attributes(club_rows())
+
+
+def fitted(data, model, **chosen):
+    settings = defaults.settings_for(data.size, model, **chosen)
+    with hardware.training_mode(1):
+        fit = Fit(settings, Split(data, settings.split_seed, settings.validation))
+        fit.prepare()
+        list(fit.epochs())
+    return fit
+
+
+def run_command(*words, check=True):
+    done = subprocess.run([sys.executable, "-m", "tcncf", *map(str, words)], capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """The command line in this process: its JSON, or with `fails=True` its one line of error."""
+    from tcncf import cli
+
+    def call(*words, fails=False):
+        monkeypatch.setattr(sys, "argv", ["tcncf", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        out, err = capsys.readouterr()
+        assert (ended.value.code or 0) == (2 if fails else 0), err
+        return err.strip() if fails else json.loads(out) if "--json" in words else out
+
+    return call
