@@ -104,7 +104,7 @@ class Settings(Checked):
     ] = 0
     fused_rate: Annotated[
         float, setting("Rate after pre-training", "Multiplies the learning rate once fused.", gt=0, le=1)
-    ] = 0.1
+    ] = 0.2
     trade_off: Annotated[
         float,
         setting("Trade-off", "The fusion's weight on the time channel, or else the first one.", gt=0, lt=1),

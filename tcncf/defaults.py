@@ -1,7 +1,7 @@
 """Settings that suit a preset, a data set and a factor size.
 
 tuned.json holds what benchmarks/tune.py chose on validation, at a small and at a large size of data.
-Other sizes are interpolated between the two, and the factor size scales the weight decay.
+Other sizes are interpolated between the two, and `scaled` carries them to other factor sizes.
 """
 
 import json
@@ -52,17 +52,19 @@ def scaled(size: Size, model: str, tuned: dict[str, Any], chosen: dict[str, Any]
     if "epochs" not in preset(model).reads and preset(model).family == "classical":
         chosen = chosen | {"epochs": 1}
     settings = Settings.checked(**values | chosen)
+    widening = settings.factors / TUNED_FACTORS
+    decay, epochs = settings.decay * math.sqrt(widening), settings.epochs
+    derived: dict[str, Any] = {"l2": _round(settings.l2 * (math.sqrt(widening) if model == "ials" else 1))}
+    if widening > 1 and "decay" in settings.in_use() and "time" not in settings.channels:
+        # Wide time-blind networks overfit: they want more decay and more time, and their GMF pre-trained.
+        decay, epochs = max(decay, settings.factors / 200), chosen.get("epochs", round(epochs * widening ** (1 / 3)))
+        if widening > 2 and len(settings.channels) > 1:
+            pretraining, derived = 0.85, derived | {"trade_off": 0.65}
     # Under Adam, decay acts like an L2 penalty that grows with the root of the steps in an epoch.
-    steps = max(1, size.interactions / settings.batch)
-    growth = math.sqrt(settings.factors / TUNED_FACTORS)
-    derived: dict[str, Any] = {
-        "decay": _round(min(10, settings.decay * growth * math.sqrt(STEPS_PER_EPOCH / steps))),
-        "l2": _round(settings.l2 * (growth if model == "ials" else 1)),
-        "pretrain_epochs": int(pretraining * settings.epochs),
-    }
+    decay *= math.sqrt(STEPS_PER_EPOCH / max(1, size.interactions / settings.batch))
+    derived |= {"decay": _round(min(10, decay)), "epochs": epochs, "pretrain_epochs": int(pretraining * epochs)}
     if settings.optimiser == "sgd":
-        # The loss is a mean over the batch, so a plain gradient shrinks as the batch grows.
-        derived |= {"rate": _round(min(2.0, settings.batch / 100)), "decay": 0}
+        derived |= {"rate": 0.1, "decay": _round(derived["decay"] / 8)}
     return settings.changed(**derived | chosen)
 
 

@@ -1,6 +1,5 @@
 """One run in memory, for any model: epochs, validation, early stopping, and the test at the end."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,7 +11,7 @@ from tcncf.config import Settings
 from tcncf.data.split import Split
 from tcncf.losses import LOSSES
 from tcncf.models import build_trainer
-from tcncf.progress import Epoch, Progress, silent
+from tcncf.progress import Epoch, Progress, Stopwatch, silent
 from tcncf.training import Inputs, Tensors
 
 
@@ -42,11 +41,11 @@ class Fit:
 
     def epochs(self, progress: Progress = silent) -> Iterator[Epoch]:
         while not self.is_done:
-            number, start = len(self.history) + 1, time.perf_counter()
+            number, watch = len(self.history) + 1, Stopwatch()
             loss = self.trainer.epoch(
                 number, lambda done: progress("Epochs", (len(self.history) + done) / self.settings.epochs)
             )
-            epoch = Epoch(number, time.perf_counter() - start, loss, *self._validate(with_loss=loss is not None))
+            epoch = Epoch(number, *watch.read(), loss, *self._validate(with_loss=loss is not None))
             self.history.append(epoch)
             if self.best_epoch == number:
                 for name, tensor in self.trainer.model.state_dict().items():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import torch
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def device() -> torch.device:
@@ -19,7 +19,7 @@ def training_mode(threads: int) -> Iterator[None]:
     if platform.libc_ver()[0] == "glibc":
         # By default each step's activations go back to the system and are faulted in again, page by page.
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     before = torch.get_num_threads()
     torch.set_num_threads(threads)

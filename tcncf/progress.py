@@ -1,5 +1,6 @@
 """How long work says where it is. A listener stops the work by raising `Stopped`."""
 
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,10 +13,21 @@ class Epoch(NamedTuple):
 
     number: int
     seconds: float
+    # The training thread's time on a processor, which other work on the machine does not add to.
+    busy_seconds: float
     loss: float | None
     validation_loss: float | None
     hr: float | None
     ndcg: float | None
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.start = time.perf_counter(), time.thread_time()
+
+    def read(self) -> tuple[float, float]:
+        """Seconds, and busy seconds."""
+        return time.perf_counter() - self.start[0], time.thread_time() - self.start[1]
 
 
 class Stopped(Exception):

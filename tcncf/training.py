@@ -18,7 +18,7 @@ from tcncf.losses import LOSSES, softmax_of_margins
 from tcncf.model.channels import Users
 from tcncf.model.lookup import Rows
 from tcncf.model.network import Network, build_network
-from tcncf.optimiser import Optimiser
+from tcncf.optimiser import Group, Optimiser
 from tcncf.progress import Progress, Report
 from tcncf.sampler import RankSampler, Sampler, popularity_sampler
 
@@ -37,8 +37,10 @@ class GradientTrainer:
         # What gets scored and kept: a running average of the network's weights.
         self.model = copy.deepcopy(self.network)
         learned = {name: p for name, p in self.network.named_parameters() if p.requires_grad}
-        decays = [settings.decay if name.endswith("embedding") else 0.0 for name in learned]
-        self.optimiser = Optimiser(settings.optimiser, list(learned.values()), decays)
+        tables = [learned.pop(name) for name in list(learned) if name.endswith("embedding")]
+        # The loss is a mean over pairs, and few of them touch any one embedding: SGD sums those instead.
+        embeddings = Group(tables, settings.decay, scale=min(settings.batch, len(self.train)) * (1 + settings.negatives))
+        self.optimiser = Optimiser(settings.optimiser, embeddings, Group(list(learned.values())))
         self.sampler: Sampler = RankSampler(self.train)
         self.rows = np.flatnonzero((self.train.counts < self.train.n_items)[self.train.user])
         if not len(self.rows):

@@ -49,7 +49,7 @@ def test_the_test_items_change_no_weight(clubs, model):
     assert changed.items.ids.equals(clubs.items.ids) and changed.key != clubs.key
     first, second = (fitted(data, model, epochs=3) for data in (clubs, changed))
     assert same_weights(first, second)
-    assert [epoch[2:] for epoch in first.history] == [epoch[2:] for epoch in second.history]
+    assert [epoch[3:] for epoch in first.history] == [epoch[3:] for epoch in second.history]
 
 
 @every_model

@@ -23,7 +23,7 @@ def wait_for(condition):
 
 
 def outcome(run):
-    return [epoch[2:] for epoch in run.record.history], run.weights.read_bytes(), run.record.test
+    return [epoch[3:] for epoch in run.record.history], run.weights.read_bytes(), run.record.test
 
 
 def test_a_killed_worker_leaves_an_interrupted_run_that_resumes_exactly(clubs):

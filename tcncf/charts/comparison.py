@@ -21,7 +21,7 @@ PUBLISHED: dict[str, dict[int | None, tuple[float, float]]] = {
     "popularity": {None: (0.4533, 0.2542)},
 }
 COSTS = {
-    "train_seconds": "Training time (seconds)",
+    "train_seconds": "Training time (seconds of one core)",
     "coverage": "Catalogue coverage (share of items shown)",
     "novelty": "Novelty (bits)",
     "popularity_bias": "Popularity bias (share from the top tenth)",

@@ -164,7 +164,7 @@ def load(study: Study) -> Results:
                     cell.settings.model,
                     cell.factors,
                     cell.seed,
-                    record.train_seconds,
+                    record.busy_seconds,
                 ]
                 rows.append(dict(zip(_RUN_COLUMNS, identity, strict=False)) | (record.reach or {}))
                 hardware.add(record.hardware)

@@ -3,8 +3,10 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import safetensors
 import safetensors.torch
 import torch
@@ -17,7 +19,7 @@ from tcncf.errors import UserError
 from tcncf.fitting import Fit
 from tcncf.lab.store import Record, Run
 from tcncf.models import Model, build_model
-from tcncf.progress import Epoch, Progress, Stopped, silent
+from tcncf.progress import Epoch, Progress, Stopped, Stopwatch, silent
 from tcncf.training import Tensors
 
 REPORT_EVERY_SECONDS = 0.1
@@ -36,7 +38,8 @@ def execute(run: Run, progress: Progress = silent, inputs: Path | None = None) -
             _train(run, record, _watching(run, progress), inputs)
     except Exception as error:
         record.outcome, record.message = "failed", _explain(error)
-        run.save(record)
+        with suppress(OSError):  # with no room even for this, the run shows as interrupted
+            run.save(record)
         if isinstance(error, OSError | MemoryError):
             raise UserError(record.message) from error
         raise
@@ -74,7 +77,7 @@ def _train(run: Run, record: Record, progress: Progress, inputs: Path | None) ->
     try:
         cache = _Inputs(inputs or run.folder / "inputs")
         fit.prepare(progress, cache)
-        record.prepare_seconds = cache.seconds
+        record.prepare_seconds, record.prepare_busy_seconds = cache.seconds.tolist()
         for _ in fit.epochs(progress):
             if "epochs" in settings.in_use():
                 _write(run.checkpoint, fit.state(), history=json.dumps(fit.history))
@@ -112,16 +115,16 @@ class _Inputs:
     """Computes each input once. Its first cost counts towards every run that uses it."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.seconds = folder, 0.0
+        self.folder, self.seconds = folder, np.zeros(2)
 
     def __call__(self, name: str, compute: Callable[[], Tensors]) -> Tensors:
         path = self.folder / f"{name}.safetensors"
         with FileLock(self.folder / f"{name}.lock"):
             if not path.exists():
-                start, tensors = time.perf_counter(), compute()
-                _write(path, tensors, seconds=str(time.perf_counter() - start))
+                watch, tensors = Stopwatch(), compute()
+                _write(path, tensors, seconds=json.dumps(watch.read()))
         tensors, notes = _read(path)
-        self.seconds += float(notes["seconds"])
+        self.seconds += json.loads(notes["seconds"])
         return tensors
 
 

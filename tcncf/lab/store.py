@@ -46,6 +46,7 @@ class Record(BaseModel):
     message: str = ""
     hardware: str = ""
     prepare_seconds: float = 0
+    prepare_busy_seconds: float = 0
     history: list[Epoch] = []
     best_epoch: int = 0
     # HR@10 and NDCG@10 of popularity on validation: the reference line of the live curves.
@@ -57,6 +58,10 @@ class Record(BaseModel):
     def split_key(self) -> tuple[str, int]:
         """Runs are tested on the same items, against the same negatives, where this is equal."""
         return self.data_key, self.settings.split_seed
+
+    @property
+    def busy_seconds(self) -> float:
+        return self.prepare_busy_seconds + sum(epoch.busy_seconds for epoch in self.history)
 
     @property
     def train_seconds(self) -> float:

@@ -34,7 +34,6 @@ class Worker:
                 stdout=subprocess.PIPE,
                 text=True,
                 start_new_session=True,
-                env={"PYTHONPATH": str(Path(__file__).parents[2]), **os.environ},
             )
         return self._process
 

@@ -6,7 +6,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from tcncf.model.lookup import sparse_product
-from tcncf.optimiser import Optimiser
+from tcncf.optimiser import Group, Optimiser
 from tcncf.progress import Report
 
 STEPS = 30
@@ -48,7 +48,7 @@ class Autoencoder(nn.Module):
         random, clean = np.random.default_rng(seed), unit_rows(matrix)
         clean_columns = clean.T.tocsr()
         self.encoder.copy_(torch.from_numpy(random.normal(0, 0.1, self.encoder.shape)))
-        optimiser = Optimiser("adam", [self.encoder, self.bias], [0.0, 0.0])
+        optimiser = Optimiser("adam", Group([self.encoder, self.bias]))
         ridge = 1e-4 * clean.shape[0] * torch.eye(len(self.bias), device=self.bias.device)
         for step in range(STEPS + 1):
             report(step / STEPS)

@@ -11,7 +11,7 @@ from tcncf.losses import softmax
 from tcncf.model.channels import MF, Auxiliary, Embedding, Users
 from tcncf.model.lookup import Rows
 from tcncf.model.network import Network
-from tcncf.optimiser import Optimiser
+from tcncf.optimiser import Group, Optimiser
 from tcncf.sampler import RankSampler
 
 STEPS = 40
@@ -57,7 +57,7 @@ def fold_in(network: Network, history: History, features: np.ndarray) -> Network
     users = Users(Rows(history.user[rows], device), history, rows)
     item_tables, sampler = [channel.items() for channel in channels], RankSampler(history)
     count = min(MAX_NEGATIVES, max(MIN_NEGATIVES, PAIRS_PER_STEP * history.n_users // len(history)))
-    optimiser, random = Optimiser("adam", [place], [0.0]), np.random.default_rng(0)
+    optimiser, random = Optimiser("adam", Group([place])), np.random.default_rng(0)
     for step in range(STEPS if len(rows) else 0):
         install(place)
         items = Rows(np.column_stack([history.item, sampler.draw(count, random)])[rows].T, device)
