@@ -45,7 +45,7 @@ if one_user.open:
             elif not before_test:
                 rank = recommender.for_user(user_id, before_test=True).rank(last)
                 st.caption(
-                    f"In the test, their held-out item, {widgets.plain(ranking.items.titles[last])}, came {rank:,}."
+                    f"In the test, their held-out item, {widgets.plain(ranking.items.titles[last])}, was ranked {rank:,}."
                 )
             shown = parts.ranked_list(recommender, ranking, k, last if before_test and is_tested else None, "user")
             parts.list_downloads(recommender, shown, user_id, k)

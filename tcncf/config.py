@@ -8,9 +8,9 @@ from tcncf.errors import UserError
 
 Channel = Literal["gmf", "mlp", "aip", "time"]
 CHANNELS: dict[Channel, tuple[str, str]] = {
-    "gmf": ("GMF", "multiplies a user's and an item's embeddings"),
-    "mlp": ("MLP", "passes both embeddings through a ReLU tower"),
-    "aip": ("AIP", "reads attributes and autoencoder codes"),
+    "gmf": ("GMF", "multiplies two embeddings"),
+    "mlp": ("MLP", "learns how two embeddings fit"),
+    "aip": ("AIP", "reads attributes and history codes"),
     "time": ("Time", "reads what the user did last"),
 }
 

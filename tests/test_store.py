@@ -3,11 +3,11 @@ import io
 import json
 import os
 import shlex
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from browser import wait_for
 
 import tcncf
 from tcncf import UserError, api
@@ -15,11 +15,6 @@ from tcncf.lab import archive, queue, store
 from tcncf.lab.worker import Worker
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def outcome(run):

@@ -5,7 +5,7 @@ from typing import Any
 from tcncf.charts.style import GREY, MODELS, PALETTE
 from tcncf.lab.store import Record
 
-TITLES = {"loss": "Loss", "hr": "Validation HR@10", "ndcg": "Validation NDCG@10"}
+TITLES = {"loss": "Training loss", "validation_loss": "Validation loss", "hr": "Validation HR@10", "ndcg": "Validation NDCG@10"}
 
 
 def overlay_colours(record: Record, others: list[Record]) -> list[str]:

@@ -112,7 +112,7 @@ def channel_parts(parts: pd.DataFrame, titles: Sequence[str]) -> go.Figure:
         for name, part in parts.items()
     ]
     x = {"title": "Score above this user's average item", "zeroline": True}
-    return figure(traces, x, ranked_axis(titles, 26), 110 + 30 * len(parts), barmode="relative", showlegend=True)
+    return figure(traces, x, ranked_axis([f"{n}. {title}" for n, title in enumerate(titles, 1)], 30), 110 + 30 * len(parts), barmode="relative", showlegend=True)
 
 
 def movement(ranks: pd.DataFrame, titles: Mapping[int, str], k: int) -> go.Figure:

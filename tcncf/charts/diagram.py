@@ -16,9 +16,9 @@ _STYLE = """<style>
 .net .arrow{opacity:.5;padding:.1rem}
 .net .name{font-weight:700;font-size:1rem}
 .net .note{opacity:.75;font-size:.78rem}
-.net .inputs{display:flex;gap:.3rem}
-.net .inputs div{flex:1;border:1px dashed;border-radius:6px;padding:.25rem .15rem;font-size:.76rem}
-.net .layer{margin:0 auto;border-radius:6px;padding:.22rem;min-width:5.2rem;font-size:.8rem}
+.net .inputs{display:flex;gap:.3rem;min-height:3.6rem}
+.net .inputs div{flex:1;align-content:center;border:1px dashed;border-radius:6px;padding:.25rem .15rem;font-size:.76rem}
+.net .layer{margin:0 auto;border-radius:6px;padding:.22rem .5rem;min-width:fit-content;font-size:.8rem}
 .net .count{margin-top:auto;padding-top:.2rem}
 </style>"""
 

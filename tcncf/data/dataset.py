@@ -144,4 +144,9 @@ def _index(
     dropped[f"{kind} rows that repeat an id"] = table.index.duplicated().sum()
     table = table[~table.index.duplicated()]
     dropped[f"{kind} rows without interactions"] = (ids.get_indexer(table.index) < 0).sum()
+    if len(table) and dropped[f"{kind} rows without interactions"] == len(table):
+        raise UserError(
+            f"No id in the {kind} table (such as {table.index[0]!r}) appears in the interactions (such as {ids[0]!r}); "
+            f"name its id column with --{kind}-id-column."
+        )
     return ids.get_indexer(found).astype(np.int64)[codes], Side(kind, table.reindex(ids))

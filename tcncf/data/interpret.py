@@ -188,6 +188,8 @@ def _attribute(column: pd.Series) -> pd.Series | None:
     if not is_code and (numbers := _as_numbers(column)) is not None:
         return numbers if numbers.nunique() > 1 else None
     text = values.texts(column)
+    spellings = text.value_counts().sort_index().sort_values(ascending=False, kind="stable").index.to_series()
+    text = text.map(spellings.groupby(spellings.str.normalize("NFKC").str.lower()).transform("first")).astype("str")
     marks = r"\s*[|\s]\s*" if str(column.name).endswith("_seq") else r"\s*[|;,]\s*"
     listed = text.str.replace(r"^\[|\]$|(^|[\[,]\s*)['\"]|['\"](\s*[,\]]|$)", ",", regex=True)
     listed = listed.str.replace(marks, LIST_SEPARATOR, regex=True).str.replace(r"\|+", "|", regex=True).str.strip("|")

@@ -28,7 +28,9 @@ def ids(column: pd.Series) -> pd.Series:
     if types.is_integer_dtype(column):
         return column
     text = column.astype("str").str.strip()
-    return text.mask(text == "")
+    text = text.mask(text == "")
+    # A column of whole numbers that has been through floating point: 12.0 for 12, all the way down.
+    return text.str.removesuffix(".0") if text.dropna().str.fullmatch(r"\d+\.0").all() else text
 
 
 def texts(column: pd.Series) -> pd.Series:
@@ -83,7 +85,7 @@ def _numeric_text(text: pd.Series) -> pd.Series:
     """Missing where a value is not a number."""
     if text.str.fullmatch(r"-?\d+(\.\d+)?").all():
         return text.astype("double[pyarrow]").astype(float)
-    text = text.str.lower().replace(_TRUTHS).str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
+    text = text.str.normalize("NFKC").str.lower().replace(_TRUTHS).str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
     text = text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     in_thousands = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
     if (text.str.contains(",") & ~in_thousands).any():

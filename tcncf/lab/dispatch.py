@@ -46,7 +46,7 @@ def run_study(study: Study, progress: Progress = silent, executors: Sequence[Exe
 
         def work(executor: Executor) -> None:
             with suppress(IndexError):
-                while not stopping.is_set():
+                while not (stopping.is_set() or study.stop_file.exists()):
                     try:
                         _attempt(plan, pending.popleft(), executor, study.folder / "inputs", stopping)
                     except OSError as error:

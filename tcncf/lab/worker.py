@@ -33,7 +33,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
-                start_new_session=True,
+                process_group=0,  # Ctrl+C is for the parent to handle
             )
         return self._process
 

@@ -84,7 +84,7 @@ def ranked_list(recommender: "Recommender", ranking: "Ranking", k: int, held_out
     if held_out is not None:
         title, among = plain(ranking.items.titles[held_out]), len(ranking.items) - len(ranking.history)
         st.info(
-            f"The held-out item, **{title}**, comes **{shown.rank(held_out):,}** of {among:,}.",
+            f"The held-out item, **{title}**, is ranked **{shown.rank(held_out):,}** of {among:,}.",
             icon=":material/star:",
         )
     rows = top.assign(title=top["title"].mask(top.index == held_out, "★ " + top["title"]))
@@ -125,7 +125,7 @@ def reasons(recommender: "Recommender", ranking: "Ranking", k: int, key: str) ->
         item = int(top.index[0]) if item is None else item
         rank = ranking.rank(item)
         st.markdown(
-            f"**{plain(items.titles[item])}** " + (f"comes **{rank:,}**." if rank else "is already in the history.")
+            f"**{plain(items.titles[item])}** " + (f"is ranked **{rank:,}**." if rank else "is already in the history.")
         )
         nearest = recommender.nearest(item, ranking.history[ranking.history != item], 5)
         rows = pd.DataFrame({"Nearest in the history": items.titles[nearest.index], "Cosine": nearest.to_numpy(float)})

@@ -120,8 +120,9 @@ def _curves(record: Record, others: list[Record]) -> None:
         return
     last = record.history[-1] if record.history else None
     for kind, column in zip(kinds, st.columns(len(kinds)), strict=True):
-        value = f" :gray[{getattr(last, kind):.3f}]" if last else ""
-        column.markdown(f"**{curves.TITLES[kind]}**{value}")
+        field = "validation_loss" if kind == "loss" and settings.validation else kind
+        value = f" :gray[{getattr(last, field):.3f}]" if last else ""
+        column.markdown(f"**{curves.TITLES[field]}**{value}")
         column.echarts_chart(curves.curve(kind, record, others), height=230, key=f"curve_{kind}", renderer="svg")
     colours = curves.overlay_colours(record, others)
     keys = [
@@ -136,7 +137,7 @@ def _results(run: Run, record: Record, test: dict[str, dict[str, float]]) -> Non
     meanings = {"sampled": "among 100 items the user never touched", "full": "among all unseen items"}
     for (protocol, means), column in zip(test.items(), st.columns(2, border=True), strict=True):
         column.markdown(f"**Test, {protocol}** :gray[{meanings[protocol]}]")
-        with column.container(horizontal=True):
+        with column.container(horizontal=True, gap="medium"):
             for name, label in (("hr@10", "HR@10"), ("ndcg@10", "NDCG@10"), ("mrr", "MRR")):
                 margin = f"± {means[f'{name}_margin']:.3f}"
                 st.metric(label, f"{means[name]:.3f}", margin, delta_color="off", delta_arrow="off", width="content")

@@ -23,8 +23,10 @@ KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def heading(title: str, purpose: str) -> None:
-    st.title(title, anchor=False)
-    st.markdown(f":gray[{purpose}]")
+    with st.container(gap=None):
+        st.title(title, anchor=False)
+        st.markdown(f":gray[{purpose}]")
+        st.space("xsmall")
 
 
 def section(title: str, help_: str | None = None) -> None:
