@@ -41,7 +41,9 @@ def overview() -> None:
     names = [name for name in PAGES if name != "runs"]
     for row in (names[:3], names[3:]):
         for name, column in zip(row, st.columns(3, border=True), strict=True):
-            column.page_link(widgets.page_path(name), label=f"**{name.capitalize()}**", icon=f":material/{PAGES[name][0]}:")
+            column.page_link(
+                widgets.page_path(name), label=f"**{name.capitalize()}**", icon=f":material/{PAGES[name][0]}:"
+            )
             column.caption(PAGES[name][1])
 
 

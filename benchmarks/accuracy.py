@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 import typer
 
 import tcncf
@@ -24,8 +25,15 @@ from tcncf.data.split import HeldOut, Split
 from tcncf.model.network import Network, Scorer
 from tcncf.model.newcomers import fold_in
 
-# Our network's best time-blind configuration on validation.
-TIME_BLIND: dict[str, Any] = {"model": "gmf", "factors": 128, "negatives": 8, "epochs": 24}
+_WIDE = {"factors": 64, "validation": False}
+ROWS: dict[str, dict[str, Any]] = {
+    "ncf-16": {"model": "ncf", "threads": 1},
+    "ncf": {"model": "ncf", "threads": 1} | _WIDE,
+    "tcncf": {"model": "tcncf", "threads": 1} | _WIDE,
+    # The best of the time-blind configurations that were tried on validation.
+    "time-blind": {"model": "gmf", "threads": 1} | _WIDE | {"factors": 128, "negatives": 8, "rate": 0.02, "decay": 0.5},
+    "tcncf-time": {"model": "tcncf-time"} | _WIDE,
+}
 NEWCOMERS = 600
 
 cli = typer.Typer(add_completion=False)
@@ -48,19 +56,17 @@ def row(source: str, **settings: Any) -> None:
 
 
 @cli.command()
-def movielens(source: str) -> None:
-    row(source, model="ncf")
-    for model in ("ncf", "tcncf", "tcncf-time"):
-        row(source, model=model, factors=64, validation=False)
-    row(source, **TIME_BLIND, validation=False)
+def movielens(source: str, rows: str = ",".join(ROWS)) -> None:
+    for name in rows.split(","):
+        row(source, **ROWS[name])
 
 
 @cli.command()
 def given(source: str) -> None:
     for model in ("popularity", "item-knn", "user-knn"):
-        row(source, model=model, validation=False)
-    row(source, model="ials", factors=64, validation=False)
-    row(source, model="ease", l2=1320, validation=False)
+        row(source, model=model, validation=False, threads=1)
+    row(source, model="ials", factors=64, validation=False, threads=1)
+    row(source, model="ease", l2=1320, validation=False, threads=1)
 
 
 @cli.command()
@@ -72,7 +78,7 @@ def defaults(sources: list[str]) -> None:
 
 
 @cli.command()
-def newcomers(source: str, models: str = "tcncf,ncf,tcncf-time") -> None:
+def newcomers(source: str, models: str = "tcncf") -> None:
     """Users left out of training and folded in, against the same users trained in."""
     data = tcncf.load(source)
     split, random = Split(data, validation=False), np.random.default_rng(0)
@@ -88,8 +94,9 @@ def newcomers(source: str, models: str = "tcncf,ncf,tcncf-time") -> None:
         return f"{metrics.hit_rate(evaluation.sampled_ranks(scores), 10).mean():.3f}"
 
     def trained(on: Dataset, model: str) -> Any:
-        return tcncf.recommender(tcncf.train(on, model, validation=False)).model
+        return tcncf.recommender(tcncf.train(on, model, validation=False, threads=1)).model
 
+    torch.set_num_threads(1)
     print("popularity", hit_rate(trained(data, "popularity").scorer(history), new))
     print("| model | trained in | folded in | five random items |")
     for model in models.split(","):

@@ -87,7 +87,8 @@ def recbole(source: str, python: str) -> None:
     epochs = next(epoch.number for epoch in history if (epoch.hr or 0) >= TARGET_HR)
     ours, slow = sum(epoch.seconds for epoch in history[:epochs]), sum(other["epoch_seconds"])
     print(
-        f"To HR@10 {TARGET_HR}: {ours:.1f} s ({epochs} epochs) against {slow:.0f} s ({other['hr@10']}): {slow / ours:.1f}"
+        f"To HR@10 {TARGET_HR}: {ours:.1f} s ({epochs} epochs) against {slow:.0f} s "
+        f"({len(other['hr@10'])} epochs, reaching {other['hr@10'][-1]:.3f}): {slow / ours:.1f}"
     )
 
 

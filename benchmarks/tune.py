@@ -34,12 +34,7 @@ def space(model: str, anchor: str) -> Space:
     gradient_run = gradient | {"epochs": EPOCHS[anchor]}
     knn = {"shrink": (10.0, 0.1, 300.0), "asymmetry": (0.5, 0.3, 1.0), "neighbours": (50, 20, 500)}
     dha = gradient_run | {"reconstruction": (0.1, 0.003, 3.0), "corruption": [0.1, 0.3]}
-    time = {
-        "negatives": 1,
-        "shared_negatives": 128,
-        "channel_loss": [1.0, 0.5],
-        "trade_off": (0.8, 0.6, 0.92),
-    }
+    time = {"negatives": 1, "shared_negatives": 128, "channel_loss": [1.0, 0.5], "trade_off": (0.8, 0.6, 0.92)}
     spaces: dict[str, Space] = {
         "tcncf": gradient_run | {"pretraining": [0.0, 0.75]},
         "tcncf-time": gradient_run | time | {"loss": ["bce", "softmax"]},

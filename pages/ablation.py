@@ -9,21 +9,16 @@ from tcncf.lab.statistics import Measure
 from tcncf.ui import study_panel, widgets
 from tcncf.ui.widgets import plain
 
-TABLE_2 = ["ncf", "ncf-ns", "ncf-aip", "tcncf"]
 VERDICT_COLOURS = {
     claims.SUPPORTED: "blue",
     claims.PARTLY: "violet",
     claims.UNSUPPORTED: "orange",
     claims.CONTRADICTED: "red",
 }
-MARKS = {
-    statistics.BETTER: ":blue[:material/arrow_upward:]",
-    statistics.WORSE: ":red[:material/arrow_downward:]",
-}
+MARKS = {statistics.BETTER: ":blue[:material/arrow_upward:]", statistics.WORSE: ":red[:material/arrow_downward:]"}
 
 widgets.heading(
-    "Ablation",
-    "Find out whether a component really helps, whom it helps, and whether the paper's claims hold.",
+    "Ablation", "Find out whether a component really helps, whom it helps, and whether the paper's claims hold."
 )
 found, chosen_measure = study_panel.choose_study(is_ablation=True)
 study_id, arms = st.session_state["study"], found.arms
@@ -37,14 +32,22 @@ def comparison_controls() -> tuple[str, Measure, list[int]]:
         )
         help_ = "HR counts a hit anywhere in the list; NDCG counts it for more near the top."
         metric = st.segmented_control(
-            "Metric", ["HR", "NDCG"], default="NDCG", required=True, key="metric", help=help_, **widgets.KEPT
+            "Metric",
+            ["HR", "NDCG"],
+            default="NDCG",
+            required=True,
+            size="large",
+            key="metric",
+            help=help_,
+            **widgets.KEPT,
         )
-        help_ = "One factor size, or the average over all of them."
+        help_ = "One factor size, or the average over all that every arm has finished."
         size = st.segmented_control(
             "Factors",
             ["All", *found.factor_sizes],
             default="All",
             required=True,
+            size="large",
             key=f"size_{study_id}",
             help=help_,
             **widgets.KEPT,
@@ -52,15 +55,13 @@ def comparison_controls() -> tuple[str, Measure, list[int]]:
     return (
         reference,
         replace(chosen_measure, metric=metric.lower()),
-        found.factor_sizes if size == "All" else [int(size)],
+        found.common_sizes(arms) if size == "All" else [int(str(size))],
     )
 
 
 def show(rows: pd.DataFrame, reference: str, measure: Measure, name: str) -> None:
     widgets.chart(comparison.forest(rows, reference, measure), name)
-    st.caption(
-        f"95% intervals that pair users and count seed-to-seed variation, corrected for {len(rows)} comparison{'s' * (len(rows) > 1)}."
-    )
+    st.caption("95% intervals that pair users and count seed-to-seed variation, corrected for the number of rows.")
     if not rows["counts_seeds"].all():
         st.warning(statistics.ONE_SEED, icon=":material/casino:")
 
@@ -71,15 +72,10 @@ differences, who_gains, paper = st.tabs(
 if differences.open:
     with differences:
         reference, measure, sizes = comparison_controls()
-        default = TABLE_2 if set(TABLE_2) < set(arms) else arms
+        default = claims.TABLE_2 if set(claims.TABLE_2) < set(arms) else arms
         help_ = "The more arms you compare at once, the wider each interval must be."
         chosen = st.pills(
-            "Arms",
-            arms,
-            selection_mode="multi",
-            default=default,
-            key=f"compared_{study_id}_{len(arms)}",
-            help=help_,
+            "Arms", arms, selection_mode="multi", default=default, key=f"compared_{study_id}_{len(arms)}", help=help_
         )
         rows = statistics.against(found, chosen, reference, measure, sizes)
         if rows.empty:
@@ -94,8 +90,7 @@ if differences.open:
             widgets.table(table)
             widgets.downloads(
                 table.merge(
-                    rows[["name", "difference", "low", "high", "verdict"]].rename(columns={"name": "arm"}),
-                    "left",
+                    rows[["name", "difference", "low", "high", "verdict"]].rename(columns={"name": "arm"}), "left"
                 ),
                 "ablation",
             )
@@ -120,9 +115,7 @@ if who_gains.open:
             show(rows, reference, measure, "who-gains")
             widgets.downloads(rows.drop(columns="counts_seeds"), "who-gains")
         if groups is found.recorded_groups and found.plan.size.user_features:
-            st.caption(
-                f"A recorded study holds no user attributes. Add {plain(found.plan.data_name)} on the Data page to divide by them."
-            )
+            st.caption("A recorded study holds no user attributes. Add its data on the Data page to divide by them.")
 if paper.open:
     with paper:
         st.caption(
@@ -133,14 +126,12 @@ if paper.open:
             st.warning(statistics.ONE_SEED, icon=":material/casino:")
         judged = claims.judge(found, chosen_measure.protocol)
         for number, claim in enumerate(judged, 1):
+            colour = VERDICT_COLOURS.get(claim.verdict, "gray")
             statement, evidence = st.container(border=True).columns([2, 3])
-            statement.markdown(
-                f"**{number}. {claim.statement}**\n\n:{VERDICT_COLOURS.get(claim.verdict, 'gray')}-badge[{claim.verdict}]"
-            )
+            statement.markdown(f"**{number}. {claim.statement}**\n\n:{colour}-badge[{claim.verdict}]")
             evidence.markdown("  \n".join(map(plain, claim.evidence)))
         rows = pd.DataFrame(
-            [(c.statement, c.verdict, " ".join(c.evidence)) for c in judged],
-            columns=["claim", "verdict", "measured"],
+            [(c.statement, c.verdict, " ".join(c.evidence)) for c in judged], columns=["claim", "verdict", "measured"]
         )
         widgets.downloads(rows, "claims")
 study_panel.about(found, chosen_measure)

@@ -34,10 +34,10 @@ if by_size.open:
     with by_size:
         table = of_chosen_arms((measure.k,))
         charts = st.columns(2)
-        is_comparable = (size.users, size.items, size.interactions) == ML_1M and (
-            measure.k,
-            measure.protocol,
-        ) == (10, "sampled")
+        is_comparable = (size.users, size.items, size.interactions) == ML_1M and (measure.k, measure.protocol) == (
+            10,
+            "sampled",
+        )
         help_ = f"Hollow markers, from {comparison.PUBLISHED_SOURCES}. Their splits break ties differently."
         published = is_comparable and st.toggle("Show published values", help=help_)
         for each, column in zip(measures, charts, strict=True):

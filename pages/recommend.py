@@ -33,10 +33,7 @@ if one_user.open:
     with one_user:
         user_id, before_test = user_controls()
         user, ranking = recommender.data.users.index_of(user_id), recommender.for_user(user_id, before_test)
-        last, is_tested = (
-            int(recommender.split.everything.of(user)[-1]),
-            recommender.split.roles(user)[-1] == "test",
-        )
+        last, is_tested = (int(recommender.split.everything.of(user)[-1]), recommender.split.roles(user)[-1] == "test")
         offers, person = st.columns([3, 2], gap="large")
         with offers:
             widgets.section("Their list")
@@ -44,9 +41,7 @@ if one_user.open:
                 st.caption("This user has too few interactions to be tested.")
             elif not before_test:
                 rank = recommender.for_user(user_id, before_test=True).rank(last)
-                st.caption(
-                    f"In the test, their held-out item, {widgets.plain(ranking.items.titles[last])}, was ranked {rank:,}."
-                )
+                st.caption(f"Their held-out item, {widgets.plain(ranking.items.titles[last])}, was ranked {rank:,}.")
             shown = parts.ranked_list(recommender, ranking, k, last if before_test and is_tested else None, "user")
             parts.list_downloads(recommender, shown, user_id, k)
         with person:
@@ -77,8 +72,7 @@ if yourself.open:
             liked, attributes = parts.newcomer_form(recommender)
         if not liked:
             offers.info(
-                "Pick a few items you like, and your list appears here. Nothing is stored.",
-                icon=":material/favorite:",
+                "Pick a few items you like, and your list appears here. Nothing is stored.", icon=":material/favorite:"
             )
             st.stop()
         with offers:

@@ -47,12 +47,7 @@ def row_of(run: Run, record: Record) -> dict[str, object]:
     scores = {f"{kind} HR@10": record.test and record.test[kind]["hr@10"] for kind in ("sampled", "full")}
     return (
         {"name": record.name, "data": record.data_name, "status": run.status, "seed": record.settings.seed}
-        | {
-            "epochs": len(record.history),
-            **scores,
-            "seconds": record.train_seconds,
-            "MB": run.bytes_used / 1e6,
-        }
+        | {"epochs": len(record.history), **scores, "seconds": record.train_seconds, "MB": run.bytes_used / 1e6}
         | {"created": f"{record.created.astimezone():%Y-%m-%d %H:%M}", "id": run.id}
     )
 
@@ -122,10 +117,7 @@ with st.container(horizontal=True):
         help="One file, with the run's data set in it.",
     )
     if st.button(
-        "Delete",
-        icon=":material/delete:",
-        disabled=not is_mine,
-        help=None if is_mine else "Only your own runs.",
+        "Delete", icon=":material/delete:", disabled=not is_mine, help=None if is_mine else "Only your own runs."
     ):
         confirm_delete([run for run, _ in chosen])
 widgets.section("Settings" if is_one else "Settings that differ")

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from tcncf.progress import Progress, silent
 if TYPE_CHECKING:
     from tcncf.ranking import Recommender
 
-Data = Dataset | sources.Source
+Data: TypeAlias = Dataset | sources.Source
 
 
 def load(
@@ -140,7 +140,7 @@ def describe(run: Run) -> dict[str, Any]:
 def command_for(record: Record) -> str:
     """The command line that repeats a run: its model, and whatever is not the default."""
     settings, stored = record.settings, datasets.find(record.data_key)
-    if record.outcome == "stopped" and record.history:
+    if record.outcome != "finished" and record.history:
         settings = settings.changed(epochs=len(record.history))
     wanted = {name: getattr(settings, name) for name in settings.in_use()}
     given = {name: value for name, value in wanted.items() if name in ("model", "factors") or not stored}

@@ -76,8 +76,7 @@ class Settings(Checked):
         setting("Sampler", "How negatives are drawn: evenly, by popularity, or by a trained GMF's ranking."),
     ] = "uniform"
     tilt: Annotated[
-        float,
-        setting("Tilt", "Above 0 the rank sampler prefers easy negatives, below 0 hard ones.", ge=-20, le=20),
+        float, setting("Tilt", "Above 0 the rank sampler prefers easy negatives, below 0 hard ones.", ge=-20, le=20)
     ] = 1.0
     alpha: Annotated[float, setting("Alpha", "The popularity sampler draws by count to this power.", ge=0, le=2)] = 0.75
     negatives: Annotated[
@@ -106,8 +105,7 @@ class Settings(Checked):
         float, setting("Rate after pre-training", "Multiplies the learning rate once fused.", gt=0, le=1)
     ] = 0.2
     trade_off: Annotated[
-        float,
-        setting("Trade-off", "The fusion's weight on the time channel, or else the first one.", gt=0, lt=1),
+        float, setting("Trade-off", "The fusion's weight on the time channel, or else the first one.", gt=0, lt=1)
     ] = 0.5
     optimiser: Annotated[Literal["adam", "sgd"], setting("Optimiser", "The paper names SGD; NCF uses Adam.")] = "adam"
     rate: Annotated[float, setting("Learning rate", "The size of each update.", gt=0, le=1e6)] = 0.01
@@ -115,12 +113,10 @@ class Settings(Checked):
         2048
     )
     decay: Annotated[
-        float,
-        setting("Regularisation", "Weight decay: how hard embeddings are pulled to zero.", ge=0, le=100),
+        float, setting("Regularisation", "Weight decay: how hard embeddings are pulled to zero.", ge=0, le=100)
     ] = 0.0
     averaging: Annotated[
-        float,
-        setting("Averaging", "Score with weights averaged over this last share of training.", ge=0, le=1),
+        float, setting("Averaging", "Score with weights averaged over this last share of training.", ge=0, le=1)
     ] = 0.15
     neighbours: Annotated[int, setting("Neighbours", "How many similar rows vote.", ge=1, le=2000)] = 100
     shrink: Annotated[
@@ -135,12 +131,10 @@ class Settings(Checked):
     ] = 3.0
     epochs: Annotated[int, setting("Epochs", "The most passes over the training data.", ge=1, le=1000)] = 20
     patience: Annotated[
-        int,
-        setting("Patience", "Stop after this many epochs without a better NDCG; 0 never does.", ge=0, le=1000),
+        int, setting("Patience", "Stop after this many epochs without a better NDCG; 0 never does.", ge=0, le=1000)
     ] = 5
     validation: Annotated[
-        bool,
-        setting("Validation", "Hold out an item per user for curves and early stopping; off is the papers' way."),
+        bool, setting("Validation", "Hold out an item per user for curves and early stopping; off is the papers' way.")
     ] = True
     seed: Annotated[int, setting("Seed", "Fixes the starting weights and every draw.", ge=0, lt=2**32)] = 0
     split_seed: Annotated[

@@ -46,9 +46,13 @@ def folders(parent: Path) -> list[Path]:
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
-    content = json.loads(path.read_bytes())
-    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
-        raise ValueError(f"{path.name} has no format version")
-    if content["format"] > version:
-        raise UserError(f"{path.parent.name} was stored by a newer TCNCF; upgrade to open it.")
-    return content
+    return parse_versioned(path.parent.name, path.read_bytes(), version)
+
+
+def parse_versioned(name: str, content: bytes, version: int) -> dict[str, Any]:
+    parsed = json.loads(content)
+    if not isinstance(parsed, dict) or not isinstance(parsed.get("format"), int):
+        raise ValueError(f"{name} has no format version")
+    if parsed["format"] > version:
+        raise UserError(f"{name} was stored by a newer TCNCF; upgrade to open it.")
+    return parsed

@@ -11,7 +11,7 @@ from tcncf.config import Settings
 from tcncf.data.split import Split
 from tcncf.losses import LOSSES
 from tcncf.models import build_trainer
-from tcncf.progress import Epoch, Progress, Stopwatch, silent
+from tcncf.progress import Epoch, Progress, Stopwatch, part_of, silent
 from tcncf.training import Inputs, Tensors
 
 
@@ -42,9 +42,7 @@ class Fit:
     def epochs(self, progress: Progress = silent) -> Iterator[Epoch]:
         while not self.is_done:
             number, watch = len(self.history) + 1, Stopwatch()
-            loss = self.trainer.epoch(
-                number, lambda done: progress("Epochs", (len(self.history) + done) / self.settings.epochs)
-            )
+            loss = self.trainer.epoch(number, part_of(partial(progress, "Epochs"), number - 1, self.settings.epochs))
             epoch = Epoch(number, *watch.read(), loss, *self._validate(with_loss=loss is not None))
             self.history.append(epoch)
             if self.best_epoch == number:

@@ -24,7 +24,8 @@ DRAWS = 20_000
 
 def neighbours(chosen: np.ndarray, model: str) -> tuple[np.ndarray, np.ndarray]:
     """For a 0/1 users-by-items matrix: the similarities among its users or items, and every score."""
-    history = History(*np.nonzero(chosen), *chosen.shape)
+    user, item = np.nonzero(chosen)
+    history = History(user, item, *chosen.shape)
     knn = Neighbours(Settings(model=model, shrink=0), history)
     knn.fit(lambda done: None)
     similarity = np.zeros(knn.nearest.shape)
@@ -104,7 +105,7 @@ def with_and_without(
 ) -> dict[str, tuple[list[float], np.ndarray]]:
     """Two runs that differ only in that channel: each one's validation HR@10 by epoch, and its test hits."""
     base = defaults.settings_for(data.size, "tcncf-time" if channel == "time" else "ncf", patience=0, seed=seed)
-    split, found = Split(data), {}
+    split, found = Split(data), dict[str, tuple[list[float], np.ndarray]]()
     for label, channels in (("without", ("gmf", "mlp")), ("with", ("gmf", "mlp", channel))):
         fit = Fit(base.changed(channels=channels, epochs=min(base.epochs, 10), pretrain_epochs=0), split)
         with hardware.training_mode(1):

@@ -13,13 +13,7 @@ from tcncf.training import GradientTrainer, Inputs, Tensors
 
 Model = Network | Classical
 
-_CLASSICAL = {
-    "popularity": Popularity,
-    "user-knn": Neighbours,
-    "item-knn": Neighbours,
-    "ease": Ease,
-    "ials": Ials,
-}
+_CLASSICAL = {"popularity": Popularity, "user-knn": Neighbours, "item-knn": Neighbours, "ease": Ease, "ials": Ials}
 _RIVALS = {"dha-rs-gmf": dha_rs.build, "dha-rs-mlp": dha_rs.build, "jrl": jrl.build}
 
 

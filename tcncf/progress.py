@@ -36,3 +36,8 @@ class Stopped(Exception):
 
 def silent(phase: str, done: float) -> None:
     pass
+
+
+def part_of(report: Report, number: int, parts: int) -> Report:
+    """Reports on one of several equal parts, counted from 0, as progress through them all."""
+    return lambda done: report((number + done) / parts)

@@ -52,11 +52,7 @@ class Ranking:
         """Indexed by item index."""
         _check_length(k)
         best = np.argsort(-self.scores, kind="stable")[: min(k, len(self.items) - len(self.history))]
-        listed = {
-            "rank": np.arange(len(best)) + 1,
-            "id": self.items.ids[best],
-            "title": self.items.titles[best],
-        }
+        listed = {"rank": np.arange(len(best)) + 1, "id": self.items.ids[best], "title": self.items.titles[best]}
         return pd.DataFrame(listed | {"score": self.scores[best].astype(float)}, index=best)
 
     def parts(self, items: Iterable[int]) -> pd.DataFrame:

@@ -62,12 +62,7 @@ def fields_of(model: type[BaseModel], options: dict[str, Any]) -> dict[str, Any]
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """A bar for each phase, on standard error."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Bars(*columns, console=err, redirect_stdout=False, refresh_per_second=4) as bars:
 
         def progress(phase: str, done: float) -> None:

@@ -19,7 +19,7 @@ from tcncf.model.channels import Users
 from tcncf.model.lookup import Rows
 from tcncf.model.network import Network, build_network
 from tcncf.optimiser import Group, Optimiser
-from tcncf.progress import Progress, Report
+from tcncf.progress import Progress, Report, part_of
 from tcncf.sampler import RankSampler, Sampler, popularity_sampler
 
 Tensors = dict[str, Tensor]
@@ -27,6 +27,7 @@ Tensors = dict[str, Tensor]
 Inputs = Callable[[str, Callable[[], Tensors]], Tensors]
 
 AVERAGES_PER_EPOCH = 8
+GUIDE_EPOCHS = 3
 
 
 class GradientTrainer:
@@ -39,7 +40,9 @@ class GradientTrainer:
         learned = {name: p for name, p in self.network.named_parameters() if p.requires_grad}
         tables = [learned.pop(name) for name in list(learned) if name.endswith("embedding")]
         # The loss is a mean over pairs, and few of them touch any one embedding: SGD sums those instead.
-        embeddings = Group(tables, settings.decay, scale=min(settings.batch, len(self.train)) * (1 + settings.negatives))
+        embeddings = Group(
+            tables, settings.decay, scale=min(settings.batch, len(self.train)) * (1 + settings.negatives)
+        )
         self.optimiser = Optimiser(settings.optimiser, embeddings, Group(list(learned.values())))
         self.sampler: Sampler = RankSampler(self.train)
         self.rows = np.flatnonzero((self.train.counts < self.train.n_items)[self.train.user])
@@ -105,8 +108,9 @@ class GradientTrainer:
         fused = loss(self.network.fuse(torch.stack(logits))).mean()
         if len(channels) == 1:
             alone = float(self.settings.shared_negatives > 0 and channels[0].is_dot_product)
-        terms = [table.penalty(random) for channel in channels for table in (channel.user_table, channel.item_table)]
-        objective = sum(terms, (1 - alone) * fused if alone < 1 else 0.0)
+        objective = (1 - alone) * fused if alone < 1 else fused.new_zeros(())
+        for channel in channels:
+            objective = objective + channel.user_table.penalty(random) + channel.item_table.penalty(random)
         if alone:
             shared = self._shared_negatives(users, random) if self.settings.shared_negatives else None
             for (channel, user, table), own in zip(sides, logits, strict=True):
@@ -134,16 +138,11 @@ class GradientTrainer:
 
     def _fit_autoencoders(self, report: Report) -> Tensors:
         settings, fitted = self.settings, {}
-        matrices = {"user": self.train.matrix, "item": self.train.by_item}
-        for n, (side, autoencoder) in enumerate(self.network.autoencoders.items()):
-            autoencoder.fit(
-                matrices[side], settings.corruption, settings.seed, lambda done, n=n: report((n + done) / 2)
-            )
-            fitted[f"channels.aip.{side}_table.codes"] = autoencoder(matrices[side])
+        for n, (side, matrix) in enumerate({"user": self.train.matrix, "item": self.train.by_item}.items()):
+            autoencoder = self.network.autoencoder(side)
+            autoencoder.fit(matrix, settings.corruption, settings.seed, part_of(report, n, 2))
+            fitted[f"channels.aip.{side}_table.codes"] = autoencoder(matrix)
         return fitted | self.network.autoencoders.state_dict(prefix="autoencoders.")
-
-
-GUIDE_EPOCHS = 3
 
 
 def fit_guide(split: Split, seed: int, report: Report, once: Callable[[Callable[[], Tensors]], Tensors]) -> Network:
@@ -161,7 +160,7 @@ def fit_guide(split: Split, seed: int, report: Report, once: Callable[[Callable[
 
     def fit() -> Tensors:
         for epoch in range(GUIDE_EPOCHS):
-            trainer.epoch(epoch + 1, lambda done, epoch=epoch: report((epoch + done) / GUIDE_EPOCHS))
+            trainer.epoch(epoch + 1, part_of(report, epoch, GUIDE_EPOCHS))
         return trainer.model.state_dict()
 
     trainer.model.load_state_dict(once(fit))

@@ -22,12 +22,16 @@ def test_from_a_file_to_recommendations(command, log, tmp_path):
     summary = command("data", log, "--json")
     assert (summary["users"], summary["items"], summary["interactions"]) == (120, 160, 1680)
     log.unlink()
-    run = command("train", "log", "--model", "NCF", "--factors", 8, "--epochs", 2, "--seed", 3, "--no-validation", "--json")
+    run = command(
+        "train", "log", "--model", "NCF", "--factors", 8, "--epochs", 2, "--seed", 3, "--no-validation", "--json"
+    )
     assert (run["epochs"], run["seed"], run["validation"]) == (2, 3, [])
     assert [listed["run"] for listed in command("runs", "--json")["runs"]] == [run["run"]]
     for who in (["--user", "u1"], ["--liked", "i1, i5"]):
         items = command("recommend", run["run"], *who, "-k", 3, "--json")["items"]
-        assert len(items) == 3 and items[0]["title"] == f"Item {items[0]['id']}" and items[0]["score"] >= items[2]["score"]
+        assert (
+            len(items) == 3 and items[0]["title"] == f"Item {items[0]['id']}" and items[0]["score"] >= items[2]["score"]
+        )
     command("recommend", run["run"], "--all", "-k", 2, "--csv", tmp_path / "lists.csv")
     assert len((tmp_path / "lists.csv").read_text().splitlines()) == 241
     assert command("resume", run["run"], "--more-epochs", 1, "--json")["epochs"] == 3

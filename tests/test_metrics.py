@@ -23,7 +23,9 @@ def test_metrics_equal_scikit_learns(seed, k):
     truth = np.eye(20)[[0] * 30]
     ranks = evaluation.sampled_ranks(torch.tensor(scores))
     assert metrics.ndcg(ranks, k).mean() == pytest.approx(ndcg_score(truth, scores, k=k))
-    assert metrics.hit_rate(ranks, k).mean() == pytest.approx(top_k_accuracy_score([0] * 30, scores, k=k, labels=range(20)))
+    assert metrics.hit_rate(ranks, k).mean() == pytest.approx(
+        top_k_accuracy_score([0] * 30, scores, k=k, labels=range(20))
+    )
     assert metrics.reciprocal_rank(ranks).mean() == pytest.approx(label_ranking_average_precision_score(truth, scores))
 
 

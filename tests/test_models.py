@@ -44,7 +44,9 @@ def test_it_scores_at_chance_where_there_is_no_structure(no_structure, model):
 def test_the_test_items_change_no_weight(clubs, model):
     rows = club_rows()
     for user, own in rows.groupby("user"):
-        rows.loc[own.index[-1], "item"] = min(set(clubs.items.ids) - set(own["item"]), key=lambda item: hash((user, item)))
+        rows.loc[own.index[-1], "item"] = min(
+            set(clubs.items.ids) - set(own["item"]), key=lambda item: hash((user, item))
+        )
     changed = with_attributes(rows)
     assert changed.items.ids.equals(clubs.items.ids) and changed.key != clubs.key
     first, second = (fitted(data, model, epochs=3) for data in (clubs, changed))
@@ -63,7 +65,10 @@ def test_the_seed_decides_the_weights(clubs, model):
 def test_a_stored_run_ranks_as_it_was_tested(clubs, model):
     run = tcncf.train(clubs, model, epochs=2)
     recommender, test = tcncf.recommender(run), run.split.test
-    ranks = [recommender.for_user(clubs.users.ids[user], before_test=True).rank(item) for user, item in zip(test.users[:20], test.candidates[:20, 0], strict=True)]
+    ranks = [
+        recommender.for_user(clubs.users.ids[user], before_test=True).rank(item)
+        for user, item in zip(test.users[:20], test.candidates[:20, 0], strict=True)
+    ]
     assert ranks == run.ranks["full"][:20].tolist()
     scorer = recommender.model.scorer(test.history)
     gathered = scorer(test.users, None).gather(1, torch.tensor(test.candidates).long())
@@ -93,7 +98,9 @@ def test_ials_reaches_the_least_squares_solution(clubs):
     fit = fitted(clubs, "ials", factors=4, epochs=30, patience=0, l2=1, confidence=5)
     users, chosen = fit.trainer.model.users.numpy(), fit.split.train.matrix.toarray()[:, 0]
     weighted = users.T * (1 + 5 * chosen)
-    assert fit.trainer.model.items[0].numpy() == pytest.approx(np.linalg.solve(weighted @ users + np.eye(4), weighted @ chosen), abs=1e-2)
+    assert fit.trainer.model.items[0].numpy() == pytest.approx(
+        np.linalg.solve(weighted @ users + np.eye(4), weighted @ chosen), abs=1e-2
+    )
 
 
 def test_ease_says_beforehand_that_it_cannot_fit():
@@ -109,7 +116,9 @@ def test_early_stopping_keeps_the_best_epoch(no_structure):
     assert same_weights(fit, fitted(no_structure, "ncf", epochs=fit.best_epoch, patience=0))
 
 
-@pytest.mark.parametrize(("model", "chosen", "hr", "ndcg"), [("popularity", {}, 0.4531, 0.2541), ("ease", {"l2": 1320}, 0.7192, 0.4494)])
+@pytest.mark.parametrize(
+    ("model", "chosen", "hr", "ndcg"), [("popularity", {}, 0.4531, 0.2541), ("ease", {"l2": 1320}, 0.7192, 0.4494)]
+)
 def test_published_values_on_he_et_als_split(public_data, model, chosen, hr, ndcg):
     fit = fitted(tcncf.load(public_data / "ncf-split.zip"), model, validation=False, **chosen)
     summary = metrics.summarise(fit.test()[0]["sampled"].to_numpy())

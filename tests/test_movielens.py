@@ -15,7 +15,7 @@ from tcncf.data.split import Split
 EDITIONS = {
     "1m": {
         "ratings.dat": "1::10::5::900\n2::10::3::901\n2::11::4::902\n",
-        "movies.dat": "10::Café: A Story (1999)::Drama|War\n11::\"Quoted\" (2000)::Drama\n",
+        "movies.dat": '10::Café: A Story (1999)::Drama|War\n11::"Quoted" (2000)::Drama\n',
         "users.dat": "1::F::25::12::00000\n2::F::56::12::11111\n",
     },
     "100k": {
@@ -58,7 +58,12 @@ def test_a_given_split_is_kept(tmp_path):
 
 def test_the_sample():
     data = tcncf.load("sample")
-    assert (len(data.users), len(data.items), len(data), data.items.titles[0]) == (671, 9066, 100_004, "Toy Story (1995)")
+    assert (len(data.users), len(data.items), len(data), data.items.titles[0]) == (
+        671,
+        9066,
+        100_004,
+        "Toy Story (1995)",
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +90,9 @@ def served(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(download, "BASE_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setitem(download.EDITIONS, "ml-1m", download.Edition("", len(content), hashlib.sha256(content).hexdigest()))
+        monkeypatch.setitem(
+            download.EDITIONS, "ml-1m", download.Edition("", len(content), hashlib.sha256(content).hexdigest())
+        )
         yield tmp_path / "ml-1m.zip"
         server.shutdown()
 

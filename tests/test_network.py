@@ -52,7 +52,9 @@ def test_the_network_computes_the_papers_formula(clubs):
         biases.append(tower.bias)
     fusion = torch.cat([share * part for share, part in zip(network.shares, weights, strict=True)])
     expected = fusion @ torch.cat(last) + network.shares @ torch.stack(biases)
-    assert network.scorer(fit.split.train)(np.array([user]), None)[0, item].item() == pytest.approx(expected.item(), abs=1e-4)
+    assert network.scorer(fit.split.train)(np.array([user]), None)[0, item].item() == pytest.approx(
+        expected.item(), abs=1e-4
+    )
 
 
 def test_the_look_ups_have_the_gradients_of_plain_indexing():

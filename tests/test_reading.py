@@ -108,13 +108,22 @@ def test_a_zero_label_is_no_interaction_but_a_zero_rating_is():
 
 def test_filters_say_what_they_left_out():
     rows = ["a,x,buy", "a,y,Buy", "b,x,buy", "b,y,buy", "c,x,buy", "c,z,buy", "a,z,view", ",x,buy"]
-    data = load("\n".join(["who,what,action", *rows]), user_column="WHO", item_column="2", events="buy", min_per_user=2, min_per_item=2)
+    data = load(
+        "\n".join(["who,what,action", *rows]),
+        user_column="WHO",
+        item_column="2",
+        events="buy",
+        min_per_user=2,
+        min_per_item=2,
+    )
     assert (list(data.users.ids), list(data.items.ids), data.name) == (["a", "b"], ["x", "y"], "orders-buy-core2x2")
     assert list(data.dropped.values()) == [1, 1, 2]
 
 
 def test_attributes_may_be_categories_lists_or_numbers_with_gaps():
-    products = 'Name;SKU;Shelf;Price;Tags\nCrème;A1;Food;1.234,5;"a, b"\nThé;B2;food;n/a;b\nX;C3;;2,5;a|b\nY;gone;food;1;\n'
+    products = (
+        'Name;SKU;Shelf;Price;Tags\nCrème;A1;Food;1.234,5;"a, b"\nThé;B2;food;n/a;b\nX;C3;;2,5;a|b\nY;gone;food;1;\n'
+    )
     data = load(CLEAN, items=Upload("products.csv", products.encode("latin-1")))
     table = data.items.table
     assert list(data.items.titles) == ["Crème", "Thé", "X"]

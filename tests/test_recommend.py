@@ -11,7 +11,7 @@ from tcncf import UserError, exports
 from tcncf.charts import data as charts
 from tcncf.config import PRESETS
 
-HOSTILE = '<img src=x> **bold** $x$ \\input{y} & 100%'
+HOSTILE = "<img src=x> **bold** $x$ \\input{y} & 100%"
 
 
 @pytest.fixture

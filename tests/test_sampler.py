@@ -9,7 +9,9 @@ from tcncf import sampler
 from tcncf.data.history import History
 from tcncf.sampler import NO_ITEM, RankSampler, popularity_sampler
 
-SEEN = np.array([[1, 0, 0, 1, 0, 0, 0, 1], [0, 1, 1, 1, 0, 1, 0, 0], [1, 1, 0, 1, 1, 1, 1, 0], [0, 1, 0, 0, 1, 1, 0, 0]])
+SEEN = np.array(
+    [[1, 0, 0, 1, 0, 0, 0, 1], [0, 1, 1, 1, 0, 1, 0, 0], [1, 1, 0, 1, 1, 1, 1, 0], [0, 1, 0, 0, 1, 1, 0, 0]]
+)
 TRAIN = History(*np.nonzero(SEEN), *SEEN.shape)
 
 
@@ -70,7 +72,11 @@ def test_no_sampler_returns_a_seen_item_or_hangs_on_a_user_with_every_item(seed,
         if pooled:
             patch.setattr(sampler, "MAX_RANKED_PAIRS", 0)
             patch.setattr(sampler, "MIN_POOL", 1)
-        for chosen in (RankSampler(train), popularity_sampler(train, 1), RankSampler(train, scores_for(seen.shape)[1], 1)):
+        for chosen in (
+            RankSampler(train),
+            popularity_sampler(train, 1),
+            RankSampler(train, scores_for(seen.shape)[1], 1),
+        ):
             drawn, has_all = chosen.draw(1, random)[:, 0], seen.all(1)[train.user]
             assert (drawn[has_all] == NO_ITEM).all() and (drawn[~has_all] >= 0).all()
             assert not seen[train.user, drawn][~has_all].any()

@@ -60,7 +60,10 @@ def test_a_hundred_distinct_negatives_the_same_with_and_without_validation(clubs
 def test_ties_fall_by_neither_row_nor_id_order(columns):
     rows = club_rows(users=1000, length=5, clubs=1).assign(timestamp=0).sort_values(["user", "item"])
     split = Split(tcncf.load(rows[columns]))
-    places = [sorted(split.everything.of(user)).index(item) for user, item in zip(split.test.users, split.test.candidates[:, 0], strict=True)]
+    places = [
+        sorted(split.everything.of(user)).index(item)
+        for user, item in zip(split.test.users, split.test.candidates[:, 0], strict=True)
+    ]
     assert np.bincount(places) == pytest.approx([200] * 5, abs=45)
 
 

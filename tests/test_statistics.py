@@ -38,7 +38,10 @@ def test_with_one_seed_it_is_the_paired_t_interval_and_says_so():
 def planted(skill):
     """A study in which an arm's ranks are better the higher `skill(arm, factors)` is."""
     random, arms = np.random.default_rng(0), ["ncf", "ncf-ns", "ncf-aip", "tcncf", *claims.RIVALS]
-    runs = pd.DataFrame([(f"{a}{f}{s}", a, f, s) for a in arms for f in (8, 64) for s in range(3)], columns=["run", "arm", "factors", "seed"])
+    runs = pd.DataFrame(
+        [(f"{a}{f}{s}", a, f, s) for a in arms for f in (8, 64) for s in range(3)],
+        columns=["run", "arm", "factors", "seed"],
+    )
     ranks = np.array([random.geometric(skill(row.arm, row.factors), 8000) for row in runs.itertuples()])
     found = Results(None, runs, {"sampled": ranks}, "")
     return replace(found, plan=type("Plan", (), {"cells": list(runs.itertuples())}))

@@ -15,8 +15,6 @@ from tcncf.lab import archive, queue, store
 from tcncf.lab.worker import Worker
 
 
-
-
 def outcome(run):
     return [epoch[3:] for epoch in run.record.history], run.weights.read_bytes(), run.record.test
 
@@ -51,7 +49,9 @@ def test_stop_keeps_the_best_model_and_continue_trains_on(clubs):
     assert outcome(run) == outcome(tcncf.train(clubs, "ncf", epochs=done + 3, patience=0))
 
 
-@pytest.mark.parametrize("chosen", [{"paper": True}, {"factors": 4, "channels": ["gmf", "time"], "batch": 50, "validation": False}])
+@pytest.mark.parametrize(
+    "chosen", [{"paper": True}, {"factors": 4, "channels": ["gmf", "time"], "batch": 50, "validation": False}]
+)
 def test_the_command_shown_repeats_the_run(clubs, command, chosen):
     run = tcncf.train(clubs, epochs=1, **chosen)
     again = command(*shlex.split(api.command_for(run.record))[1:], "--json")
@@ -122,8 +122,14 @@ def test_damaged_weights_are_named(clubs):
 
 def test_everything_stored_is_a_plain_format_with_a_version(clubs, workspace):
     run = tcncf.train(clubs, epochs=1)
-    assert {file.suffix for file in workspace.rglob("*") if file.is_file() and file.stat().st_size} == {".json", ".parquet", ".safetensors"}
-    assert [json.loads(file.read_text())["format"] for file in (run.folder / "run.json", run.data_folder / "dataset.json")] == [1, 1]
+    assert {file.suffix for file in workspace.rglob("*") if file.is_file() and file.stat().st_size} == {
+        ".json",
+        ".parquet",
+        ".safetensors",
+    }
+    assert [
+        json.loads(file.read_text())["format"] for file in (run.folder / "run.json", run.data_folder / "dataset.json")
+    ] == [1, 1]
 
 
 def test_an_exported_run_opens_in_another_workspace(clubs, tmp_path, monkeypatch):

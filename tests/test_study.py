@@ -40,7 +40,11 @@ def test_a_model_without_factors_or_seeds_runs_once(clubs):
 
 def test_arms_differ_only_in_what_is_named(clubs):
     cells = planned(clubs, ["tcncf"], vary={"sampler": ["uniform", "rank"], "tilt": ["1", "-2"]}).plan.cells
-    assert [cell.arm for cell in cells] == ["tcncf, sampler=uniform", "tcncf, sampler=rank, tilt=1", "tcncf, sampler=rank, tilt=-2"]
+    assert [cell.arm for cell in cells] == [
+        "tcncf, sampler=uniform",
+        "tcncf, sampler=rank, tilt=1",
+        "tcncf, sampler=rank, tilt=-2",
+    ]
     assert len({cell.settings.changed(sampler="rank", tilt=1) for cell in cells}) == 1
     with pytest.raises(UserError, match="tilt makes no difference"):
         planned(clubs, ["ncf"], vary={"tilt": ["1", "2"]})
@@ -70,7 +74,9 @@ def test_tables_recording_and_report(clubs, tmp_path):
     found = results.load(study)
     for row in found.table((1, 7), "full").itertuples():
         ranks = studies.run_of(next(cell for cell in study.plan.cells if cell.run == row.run)).ranks["full"]
-        assert (row.hr, row.ndcg) == pytest.approx((metrics.hit_rate(ranks, row.k).mean(), metrics.ndcg(ranks, row.k).mean()))
+        assert (row.hr, row.ndcg) == pytest.approx(
+            (metrics.hit_rate(ranks, row.k).mean(), metrics.ndcg(ranks, row.k).mean())
+        )
     assert list(found.groups()) == ["user activity", "item popularity", "user club"]
     assert claims.judge(found)[1].verdict == claims.UNTESTED
 

@@ -49,11 +49,7 @@ class Neighbours(Classical):
         matrix = self.history.matrix
         if self._graph is None:
             rows, count = self.nearest.shape
-            parts = (
-                self.similarity.flatten().numpy(),
-                self.nearest.flatten().numpy(),
-                np.arange(rows + 1) * count,
-            )
+            parts = (self.similarity.flatten().numpy(), self.nearest.flatten().numpy(), np.arange(rows + 1) * count)
             self._graph = sparse.csr_array(parts, shape=(rows, rows))
             self._graph = self._graph if self.of_users else self._graph.T.tocsr()
         if self.of_users:

@@ -35,12 +35,7 @@ def by_factors(table: pd.DataFrame, arms: Sequence[str], measure: Measure, publi
     traces = _lines(table, "factors", arms, measure, ends)
     for arm in [arm for arm in table["arm"].unique() if arm in PUBLISHED] if published else []:
         points = {size or ends[1]: pair[measure.metric == "ndcg"] for size, pair in PUBLISHED[arm].items()}
-        marker = {
-            "color": MODELS[arm][0],
-            "symbol": f"{MODELS[arm][1]}-open",
-            "size": 12,
-            "line": {"width": 2},
-        }
+        marker = {"color": MODELS[arm][0], "symbol": f"{MODELS[arm][1]}-open", "size": 12, "line": {"width": 2}}
         trace = {"x": list(points), "y": list(points.values()), "mode": "markers", "marker": marker}
         traces.append(trace | {"name": f"{arm}, published", "legendgroup": arm, "showlegend": False})
     x = {"title": "Factors", "type": "log", "tickvals": sizes, "visible": table["factors"].notna().any()}
@@ -71,7 +66,9 @@ def trade_off(table: pd.DataFrame, arms: Sequence[str], measure: Measure, cost: 
             | {"text": ["" if pd.isna(size) else f"{size} factors" for size in rows["factors"]]}
             | {"hovertemplate": "%{text}<br>%{x:.3g}, %{y:.4f}"}
         )
-    x: Trace = {"title": COSTS[cost]} | ({"type": "log", "dtick": "D2"} if cost == "train_seconds" else {})
+    x: Trace = {"title": COSTS[cost]} | (
+        {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if cost == "train_seconds" else {}
+    )
     return figure(traces, x, f"{measure}, {measure.protocol}", 460)
 
 
@@ -82,19 +79,10 @@ def forest(rows: pd.DataFrame, reference: str, measure: Measure) -> go.Figure:
         colour, symbol = {BETTER: (BLUE, "triangle-right"), WORSE: (RED, "triangle-left")}.get(
             verdict, (GREY, "circle")
         )
-        bars = {
-            "array": (group["high"] - group["difference"]).tolist(),
-            "color": colour,
-            "thickness": 2.5,
-            "width": 0,
-        }
+        bars = {"array": (group["high"] - group["difference"]).tolist(), "color": colour, "thickness": 2.5, "width": 0}
         traces.append(
             {"x": group["difference"].tolist(), "y": list(group.index), "name": verdict, "mode": "markers"}
-            | {
-                "marker": {"color": colour, "symbol": symbol, "size": 13},
-                "error_x": bars,
-                "hovertemplate": "%{x:+.4f}",
-            }
+            | {"marker": {"color": colour, "symbol": symbol, "size": 13}, "error_x": bars, "hovertemplate": "%{x:+.4f}"}
         )
     zero = {"zeroline": True, "zerolinecolor": GREY, "rangemode": "tozero", "tickformat": "+.3f"}
     # Arms of one grid differ only after the model's name.
@@ -104,12 +92,7 @@ def forest(rows: pd.DataFrame, reference: str, measure: Measure) -> go.Figure:
 
 
 def _lines(
-    table: pd.DataFrame,
-    x: str,
-    arms: Sequence[str],
-    measure: Measure,
-    ends: list[float],
-    marker_size: int = 8,
+    table: pd.DataFrame, x: str, arms: Sequence[str], measure: Measure, ends: list[float], marker_size: int = 8
 ) -> list[Trace]:
     """The mean over seeds, in a band from the lowest seed to the highest; a level line where x is missing."""
     spread = table.groupby(["arm", x], dropna=False)[measure.metric].agg(["mean", "min", "max"]).reset_index()
@@ -120,12 +103,7 @@ def _lines(
         xs = ends if is_level else rows[x].tolist()
         mean, low, high = (rows[column].tolist() * (1 + is_level) for column in ("mean", "min", "max"))
         if low != high:
-            band = {
-                "x": xs + xs[::-1],
-                "y": high + low[::-1],
-                "fill": "toself",
-                "fillcolor": faded(colour, 0.16),
-            }
+            band = {"x": xs + xs[::-1], "y": high + low[::-1], "fill": "toself", "fillcolor": faded(colour, 0.16)}
             bands.append(band | {"mode": "none", "legendgroup": arm, "showlegend": False, "hoverinfo": "skip"})
         lines.append(
             {"x": xs, "y": mean, "name": literal(arm), "legendgroup": arm, "hovertemplate": "%{y:.4f}"}

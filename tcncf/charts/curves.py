@@ -5,7 +5,12 @@ from typing import Any
 from tcncf.charts.style import GREY, MODELS, PALETTE
 from tcncf.lab.store import Record
 
-TITLES = {"loss": "Training loss", "validation_loss": "Validation loss", "hr": "Validation HR@10", "ndcg": "Validation NDCG@10"}
+TITLES = {
+    "loss": "Training loss",
+    "validation_loss": "Validation loss",
+    "hr": "Validation HR@10",
+    "ndcg": "Validation NDCG@10",
+}
 
 
 def overlay_colours(record: Record, others: list[Record]) -> list[str]:
@@ -22,12 +27,7 @@ def curve(kind: str, record: Record, others: list[Record]) -> dict[str, Any]:
         points = [
             [epoch.number, round(value, 4)] for epoch in run.history if (value := getattr(epoch, field)) is not None
         ]
-        style = {
-            "color": colour,
-            "lineStyle": {"width": width, "type": dash},
-            "symbolSize": 5,
-            "symbol": "circle",
-        }
+        style = {"color": colour, "lineStyle": {"width": width, "type": dash}, "symbolSize": 5, "symbol": "circle"}
         return {
             "type": "line",
             "name": name,
@@ -36,11 +36,7 @@ def curve(kind: str, record: Record, others: list[Record]) -> dict[str, Any]:
         } | style
 
     field, colour = "validation_loss" if kind == "loss" else kind, MODELS[record.settings.model][0]
-    last = max(
-        2,
-        len(record.history) if record.outcome else record.settings.epochs,
-        *(len(o.history) for o in others),
-    )
+    last = max(2, len(record.history) if record.outcome else record.settings.epochs, *(len(o.history) for o in others))
     series = [line(record, field, "validation", colour, 2.5)]
     if kind == "loss":
         series.append(line(record, "loss", "training", colour, 2, "dashed"))

@@ -6,17 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tcncf.charts.style import (
-    BLUE,
-    CHANNEL_COLOURS,
-    GREY,
-    ROLE_COLOURS,
-    Trace,
-    faded,
-    figure,
-    literal,
-    ranked_axis,
-)
+from tcncf.charts.style import BLUE, CHANNEL_COLOURS, GREY, ROLE_COLOURS, Trace, faded, figure, literal, ranked_axis
 from tcncf.config import CHANNELS
 from tcncf.data.attributes import tags
 from tcncf.data.dataset import Side
@@ -29,13 +19,7 @@ def long_tail(items: Side, counts: np.ndarray) -> go.Figure:
     order = np.argsort(-counts, kind="stable")
     places = np.unique(np.geomspace(1, len(order), MAX_POINTS).round().astype(int))
     shown = order[places - 1]
-    trace = {
-        "x": places,
-        "y": counts[shown],
-        "fill": "tozeroy",
-        "fillcolor": faded(BLUE, 0.2),
-        "line": {"color": BLUE},
-    }
+    trace = {"x": places, "y": counts[shown], "fill": "tozeroy", "fillcolor": faded(BLUE, 0.2), "line": {"color": BLUE}}
     hover = {
         "text": [literal(title) for title in items.titles[shown]],
         "hovertemplate": "%{text}: %{y:,}<extra></extra>",
@@ -45,12 +29,7 @@ def long_tail(items: Side, counts: np.ndarray) -> go.Figure:
 
 def activity(seconds: np.ndarray) -> go.Figure:
     counts, edges = np.histogram(seconds, 60)
-    bars = {
-        "type": "bar",
-        "x": as_moments((edges[1:] + edges[:-1]) / 2),
-        "y": counts,
-        "marker": {"color": BLUE},
-    }
+    bars = {"type": "bar", "x": as_moments((edges[1:] + edges[:-1]) / 2), "y": counts, "marker": {"color": BLUE}}
     return figure([bars], "Time", "Interactions", 280, bargap=0.1)
 
 
@@ -65,27 +44,20 @@ def attribute(column: pd.Series, kind: str) -> go.Figure:
         bars = {"type": "bar", "x": (edges[1:] + edges[:-1]) / 2, "y": counts, "marker": {"color": BLUE}}
         return figure([bars], literal(column.name), f"{kind.capitalize()}s", 320, bargap=0.1)
     common = tags(column).value_counts().head(MAX_BARS)
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": common.to_numpy(),
-        "marker": {"color": BLUE},
-        "hoverinfo": "x",
-    }
+    bars = {"type": "bar", "orientation": "h", "x": common.to_numpy(), "marker": {"color": BLUE}, "hoverinfo": "x"}
     return figure([bars], f"{kind.capitalize()}s", ranked_axis(common.index.tolist(), 22), 320)
 
 
 def timeline(steps: pd.DataFrame) -> go.Figure:
     """`steps` has a row per interaction, oldest first: title, role, and seconds where there are any."""
-    x = as_moments(steps["seconds"].to_numpy()) if "seconds" in steps else np.arange(len(steps)) + 1
+    when = as_moments(steps["seconds"].to_numpy()) if "seconds" in steps else np.zeros(len(steps))
     traces = []
-    for role, colour in ROLE_COLOURS.items():
+    for (role, colour), symbol in zip(ROLE_COLOURS.items(), ("circle", "diamond", "star"), strict=True):
         rows = np.flatnonzero(steps["role"] == role)[-5000:]
-        marker = {"color": colour, "size": 7 if role == "train" else 14}
-        marker["symbol"] = {"train": "circle", "validation": "diamond", "test": "star"}[role]
+        marker = {"color": colour, "size": 6 if role == "train" else 13, "symbol": symbol}
         hover = {"text": [literal(title) for title in steps["title"].iloc[rows]], "hovertemplate": "%{text}"}
-        traces.append({"x": x[rows], "y": rows + 1, "name": role, "mode": "markers", "marker": marker} | hover)
-    return figure(traces, "Time" if "seconds" in steps else "Random order", "Interaction number", 300)
+        traces.append({"x": rows + 1, "y": when[rows], "name": role, "mode": "markers", "marker": marker} | hover)
+    return figure(traces, "Interactions, in order", {"visible": "seconds" in steps}, 320)
 
 
 def taste(column: pd.Series, history: np.ndarray, item_counts: np.ndarray) -> go.Figure:
@@ -96,10 +68,7 @@ def taste(column: pd.Series, history: np.ndarray, item_counts: np.ndarray) -> go
     traces = [
         {"type": "bar", "orientation": "h", "name": name, "x": shares.to_numpy(), "marker": {"color": colour}}
         | {"hovertemplate": "%{x:.0%}"}
-        for name, shares, colour in (
-            ("this user", own, BLUE),
-            ("everyone", everyone[own.index], faded(GREY, 0.55)),
-        )
+        for name, shares, colour in (("this user", own, BLUE), ("everyone", everyone[own.index], faded(GREY, 0.55)))
     ]
     return figure(traces, {"tickformat": ".0%"}, ranked_axis(own.index.tolist(), 18), 280)
 
@@ -112,7 +81,14 @@ def channel_parts(parts: pd.DataFrame, titles: Sequence[str]) -> go.Figure:
         for name, part in parts.items()
     ]
     x = {"title": "Score above this user's average item", "zeroline": True}
-    return figure(traces, x, ranked_axis([f"{n}. {title}" for n, title in enumerate(titles, 1)], 30), 110 + 30 * len(parts), barmode="relative", showlegend=True)
+    return figure(
+        traces,
+        x,
+        ranked_axis([f"{n}. {title}" for n, title in enumerate(titles, 1)], 30),
+        110 + 30 * len(parts),
+        barmode="relative",
+        showlegend=True,
+    )
 
 
 def movement(ranks: pd.DataFrame, titles: Mapping[int, str], k: int) -> go.Figure:
@@ -123,17 +99,9 @@ def movement(ranks: pd.DataFrame, titles: Mapping[int, str], k: int) -> go.Figur
         traces.append(
             {"x": list(range(len(row))), "y": np.minimum(row.to_numpy(), k + 1.5), "mode": "lines+markers"}
             | {"line": {"color": colour, "width": 2}, "marker": {"size": 8}, "name": "", "showlegend": False}
-            | {
-                "text": [f"{literal(titles[item])}: rank {rank:,}" for rank in row],
-                "hovertemplate": "%{text}",
-            }
+            | {"text": [f"{literal(titles[item])}: rank {rank:,}" for rank in row], "hovertemplate": "%{text}"}
         )
     ticks = [*range(1, k + 1, max(1, k // 10)), k + 1.5]
     x = {"tickvals": list(range(ranks.shape[1])), "ticktext": [literal(name, 24) for name in ranks]}
-    y = {
-        "title": "Rank",
-        "autorange": "reversed",
-        "tickvals": ticks,
-        "ticktext": [*map(str, ticks[:-1]), "lower"],
-    }
+    y = {"title": "Rank", "autorange": "reversed", "tickvals": ticks, "ticktext": [*map(str, ticks[:-1]), "lower"]}
     return figure(traces, x, y, 380)

@@ -184,7 +184,7 @@ def item_map(places: np.ndarray, titles: Sequence[str], groups: np.ndarray, name
                 "size": 9,
             }
         trace |= {"name": name, "mode": "markers", "marker": marker, "hovertemplate": "%{text}"}
-        trace["text"] = [literal(titles[row]) for row in rows]
+        trace["text"] = [literal(titles[row]) for row in rows.tolist()]
     motion = {"frame": {"duration": 600, "redraw": False}, "transition": {"duration": 500}, "mode": "immediate"}
     steps = [{"label": str(epoch), "method": "animate", "args": [[str(epoch)], motion]} for epoch in range(len(places))]
     slider = {"steps": steps, "active": len(steps) - 1, "x": 0.2, "len": 0.8, "currentvalue": {"prefix": "Epoch "}}

@@ -18,7 +18,7 @@ pre{white-space:pre-wrap;background:#f4f5f8;padding:.8rem;border-radius:8px}"""
 
 
 def html_report(results: Results, k: int = 10, protocol: str = "sampled") -> str:
-    plan, arms, sizes = results.plan, results.arms, results.factor_sizes
+    plan, arms, sizes = results.plan, results.arms, results.common_sizes(results.arms)
     measures = [Measure(metric, k, protocol) for metric in ("hr", "ndcg")]
     at_k, over_k = results.table((k,), protocol), results.table(tuple(range(1, 51)), protocol)
     over_k = over_k[over_k["factors"].isna() | over_k["factors"].isin(sizes[-1:])]
@@ -26,7 +26,8 @@ def html_report(results: Results, k: int = 10, protocol: str = "sampled") -> str
     differences = statistics.against(results, arms, reference, measures[1], sizes)
     parts = [
         f"<h1>{escape(plan.name)}</h1><p>{escape(results.provenance)} Ranking is {protocol}.</p>",
-        f"<pre>{escape(plan.command)}</pre><h2>By factor size</h2><p>Bands run from the lowest seed to the highest.</p>",
+        f"<pre>{escape(plan.command)}</pre>",
+        "<h2>By factor size</h2><p>Bands run from the lowest seed to the highest.</p>",
         *(_chart(comparison.by_factors(at_k, arms, measure)) for measure in measures),
         "<h2>By k, at the largest size</h2>",
         *(_chart(comparison.by_k(over_k, arms, measure)) for measure in measures),
@@ -41,10 +42,7 @@ def html_report(results: Results, k: int = 10, protocol: str = "sampled") -> str
             f"<h2>Against {escape(reference)}</h2>",
             _chart(comparison.forest(differences, reference, measures[1])),
         ]
-        parts += [
-            _bullets(sentences),
-            "" if differences["counts_seeds"].all() else f"<p>{statistics.ONE_SEED}</p>",
-        ]
+        parts += [_bullets(sentences), "" if differences["counts_seeds"].all() else f"<p>{statistics.ONE_SEED}</p>"]
     if tested := [claim for claim in claims.judge(results, protocol) if claim.verdict != claims.UNTESTED]:
         parts.append(f"<h2>The paper's claims</h2><p>{claims.OUR_READING}</p>")
         parts += [f"<h3>{claim.statement}: {claim.verdict.lower()}</h3>{_bullets(claim.evidence)}" for claim in tested]

@@ -59,21 +59,11 @@ def figure(
         return {"automargin": True, "zeroline": False} | ({"title": given} if isinstance(given, str) else given)
 
     legend = {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "title": "", "font": {"size": 12}}
-    base = {
-        "height": height,
-        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
-        "legend": legend,
-        "dragmode": False,
-    }
+    base = {"height": height, "margin": {"l": 8, "r": 8, "t": 28, "b": 8}, "legend": legend, "dragmode": False}
     return go.Figure(traces, base | {"xaxis": axis(x), "yaxis": axis(y)} | layout)
 
 
 def ranked_axis(labels: Sequence[object], limit: int = 34) -> Trace:
     """For rows drawn at y = 0, 1, ... from the top. Two rows may have the same label."""
     text = [literal(label, limit) for label in labels]
-    return {
-        "tickvals": list(range(len(text))),
-        "ticktext": text,
-        "range": [len(text) - 0.5, -0.5],
-        "showgrid": False,
-    }
+    return {"tickvals": list(range(len(text))), "ticktext": text, "range": [len(text) - 0.5, -0.5], "showgrid": False}

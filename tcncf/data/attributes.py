@@ -23,7 +23,7 @@ def common_tags(column: pd.Series) -> pd.Index:
 def encode(table: pd.DataFrame, like: pd.DataFrame | None = None) -> np.ndarray:
     """(rows, features), with the categories and scales of `like`. A gap is all zeros."""
     like = table if like is None else like
-    blocks = [np.zeros((len(table), 0))]
+    blocks = [np.zeros((len(table), 0), np.float32)]
     for name, known in like.items():
         if pd.api.types.is_numeric_dtype(known):
             known = known.astype(float)

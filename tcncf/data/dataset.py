@@ -87,12 +87,7 @@ class Dataset:
     def size(self) -> Size:
         features = (side.features.shape[1] for side in (self.users, self.items))
         return Size(
-            len(self.users),
-            len(self.items),
-            len(self),
-            next(features),
-            next(features),
-            self.seconds is not None,
+            len(self.users), len(self.items), len(self), next(features), next(features), self.seconds is not None
         )
 
 
@@ -119,14 +114,7 @@ def build(
     kept = order[starts]
     dropped = {reason: int(count) for reason, count in dropped.items() if count}
     return Dataset(
-        name,
-        user_side,
-        item_side,
-        user[kept].astype(np.int32),
-        item[kept].astype(np.int32),
-        seconds,
-        None,
-        dropped,
+        name, user_side, item_side, user[kept].astype(np.int32), item[kept].astype(np.int32), seconds, None, dropped
     )
 
 

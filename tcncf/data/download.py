@@ -42,7 +42,7 @@ def fetch(name: str, report: Report) -> Path:
     except requests.exceptions.SSLError:
         cause = "the server's certificate is not valid"
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code}"
+        cause = f"the server answered {getattr(error.response, 'status_code', 'with an error')}"
     except requests.RequestException:
         cause = "the server could not be reached"
     except ValueError:

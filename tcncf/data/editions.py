@@ -75,12 +75,7 @@ def _ratings(content: bytes, separator: str) -> pd.DataFrame:
 
 def _described(content: bytes, separator: str, names: list[str], encoding: str = "latin-1") -> pd.DataFrame:
     return pd.read_csv(
-        io.BytesIO(content),
-        sep=separator,
-        names=names,
-        index_col=0,
-        encoding=encoding,
-        quoting=csv.QUOTE_NONE,
+        io.BytesIO(content), sep=separator, names=names, index_col=0, encoding=encoding, quoting=csv.QUOTE_NONE
     )
 
 

@@ -85,6 +85,8 @@ def guess_title(table: pd.DataFrame, id_column: str) -> str | None:
 
 
 def interpret(name: str, tables: Tables, reading: Reading) -> Dataset:
+    if any(table is not None and table.columns.astype("str").has_duplicates for table in tables):
+        raise UserError(f"Two columns of {name} have the same name.")
     table = tables.interactions.rename(columns=str).reset_index(drop=True)
     if table.shape[1] < 2 or table.empty:
         raise UserError(f"{name} holds no interactions.")

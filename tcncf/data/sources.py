@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from tcncf.data.tables import read_table
 from tcncf.errors import UserError
 from tcncf.progress import Progress, silent
 
-Source = str | Path | Upload | pd.DataFrame
+Source: TypeAlias = str | Path | Upload | pd.DataFrame
 SHIPPED = {"sample": "Sample: real film ratings", "synthetic": "Synthetic: generated, not real"}
 _TABLE_FILES = (
     "*.csv",

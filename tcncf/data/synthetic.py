@@ -21,20 +21,15 @@ class Recipe(BaseModel):
     users: Annotated[int, Field(ge=10)] = 1000
     items: Annotated[int, Field(ge=10)] = 600
     history: Annotated[
-        int,
-        Field(ge=3, le=200, title="History length", description="Interactions per user; fewer is sparser."),
+        int, Field(ge=3, le=200, title="History length", description="Interactions per user; fewer is sparser.")
     ] = 20
     noise: Annotated[
-        float,
-        Field(ge=0, le=1, title="Noise", description="How much choices are left to chance; 1 is all chance."),
+        float, Field(ge=0, le=1, title="Noise", description="How much choices are left to chance; 1 is all chance.")
     ] = 0.3
     attribute_signal: Annotated[
         float,
         Field(
-            ge=0,
-            le=1,
-            title="Attribute signal",
-            description="How much a user's group and an item's kind decide taste.",
+            ge=0, le=1, title="Attribute signal", description="How much a user's group and an item's kind decide taste."
         ),
     ] = 0.6
     drift: Annotated[float, Field(ge=0, le=1, title="Drift", description="How far a user's taste moves over time.")] = (
@@ -73,17 +68,10 @@ def generate(recipe: Recipe) -> Dataset:
 
     letters = np.array(list("ABCDEFGH"))
     day = np.tile(np.arange(length), recipe.users)
-    rows = {
-        "user": np.repeat(np.arange(recipe.users), length),
-        "item": chosen.ravel(),
-        "seconds": 1.6e9 + 86_400 * day,
-    }
+    rows = {"user": np.repeat(np.arange(recipe.users), length), "item": chosen.ravel(), "seconds": 1.6e9 + 86_400 * day}
     titles = [f"Generated item {n}" for n in range(recipe.items)]
     items = pd.DataFrame({"title": titles, "kind": letters[item_kind]}).loc[np.unique(chosen)]
     name = "synthetic" if recipe == Recipe() else "synthetic-h{history}-n{noise:g}-a{attribute_signal:g}-d{drift:g}"
     return build(
-        name.format(**recipe.model_dump()),
-        pd.DataFrame(rows),
-        pd.DataFrame({"group": letters[user_group]}),
-        items,
+        name.format(**recipe.model_dump()), pd.DataFrame(rows), pd.DataFrame({"group": letters[user_group]}), items
     )

@@ -143,7 +143,8 @@ def _parse(name: str, text: str, separator: str, width: int, quoted: bool) -> pd
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     ).to_pandas()
-    above, below = [], []
+    above: list[list[str]] = []
+    below: list[list[str]] = []
     for line in uneven:
         row = next(csv.reader([line], delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE))
         is_preamble = text.find(line, 0, 4000) in range(4000) and _precedes_table(text, line, separator, width)

@@ -85,7 +85,9 @@ def _numeric_text(text: pd.Series) -> pd.Series:
     """Missing where a value is not a number."""
     if text.str.fullmatch(r"-?\d+(\.\d+)?").all():
         return text.astype("double[pyarrow]").astype(float)
-    text = text.str.normalize("NFKC").str.lower().replace(_TRUTHS).str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
+    text = (
+        text.str.normalize("NFKC").str.lower().replace(_TRUTHS).str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
+    )
     text = text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     in_thousands = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
     if (text.str.contains(",") & ~in_thousands).any():
@@ -128,5 +130,7 @@ def _since_1970(moments: pd.Series) -> pd.Series:
 
 def _complete(parsed: pd.Series, text: pd.Series, kind: str) -> pd.Series:
     if parsed.isna().any():
-        raise UserError(f"In the column {text.name!r}, {text[parsed.isna()].iloc[0][:60]!r} is not {kind}.")
+        raise UserError(
+            f"In the column {text.name!r}, {text[parsed.isna()].iloc[0][:60]!r} is not {kind}; mend it, or use another column or none."
+        )
     return parsed

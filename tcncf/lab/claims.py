@@ -10,6 +10,7 @@ from tcncf.lab.statistics import BETTER, WORSE, Difference, Measure
 
 SUPPORTED, PARTLY, UNSUPPORTED = "Supported", "Partly supported", "Not supported"
 CONTRADICTED, UNTESTED = "Contradicted", "Not tested here"
+TABLE_2 = ["ncf", "ncf-ns", "ncf-aip", "tcncf"]
 RIVALS = ("dha-rs-gmf", "dha-rs-mlp", "jrl")
 CLAIMED_GAINS = {"hr": 0.0348, "ndcg": 0.0456}
 OUR_READING = "The paper's sampler equation is not available to us, so the formula tested is our reading of it."
@@ -31,17 +32,17 @@ class _Missing(Exception):
 
 class _Judge:
     def __init__(self, results: Results, protocol: str) -> None:
-        self.results, self.sizes, self.protocol = results, results.factor_sizes, protocol
+        self.results, self.sizes, self.protocol = results, results.common_sizes([*TABLE_2, *RIVALS]), protocol
         self.both = [Measure(metric, 10, protocol) for metric in CLAIMED_GAINS]
 
-    def compare(self, pairs: list[tuple[Side, Side]], measures: list[Measure]) -> list[Difference]:
+    def compare(self, pairs: Sequence[tuple[Side, Side]], measures: list[Measure]) -> list[Difference]:
         """Pair by pair and measure by measure, corrected as one family."""
         found = []
         for pair in pairs:
             for measure in measures:
                 arm, reference = (statistics.sample(self.results, name, measure, sizes) for name, sizes in pair)
                 if not (arm and reference):
-                    raise _Missing(f"It needs finished runs of {pair[0][0]} and {pair[1][0]} with the same sizes.")
+                    raise _Missing(f"It needs finished runs of {pair[0][0]} and {pair[1][0]}.")
                 found.append(statistics.difference(arm, reference, len(pairs) * len(measures)))
         return found
 

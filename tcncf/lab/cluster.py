@@ -57,7 +57,7 @@ def connect(address: str, data_key: str) -> Iterator[list[RemoteSlot]]:
         except TimeoutError as error:
             raise UserError(f"The Dask scheduler at {address} has no workers.") from error
         # A task rather than scattered data, so that the scheduler can make it again after a loss.
-        data = client.submit(dict, _pack(datasets.folder_of(data_key).glob("[!.]*")))
+        data: Any = client.submit(dict, _pack(datasets.folder_of(data_key).glob("[!.]*")))
         yield [RemoteSlot(client, data) for _ in range(sum(client.nthreads().values()))]
 
 

@@ -44,6 +44,8 @@ def save(data: Dataset) -> Stored:
     stored, folder = Stored(data.key, data.name, data.size), folder_of(data.key)
     header = {"format": FORMAT, "name": data.name, "size": asdict(data.size), "dropped": data.dropped}
     if folder.is_dir():
+        if stored not in all_stored():  # the same contents under a new name
+            read.cache_clear()
         files.write(folder / "dataset.json", json.dumps(header, indent=1))
         return stored
     columns = {"user": data.user, "item": data.item} | ({} if data.seconds is None else {"seconds": data.seconds})
@@ -57,7 +59,7 @@ def save(data: Dataset) -> Stored:
     return stored
 
 
-def stored() -> list[Stored]:
+def all_stored() -> list[Stored]:
     """The most recently used first. One that is damaged is left out, and says so when it is opened."""
     found = []
     for folder in files.folders(home() / "data"):
@@ -69,7 +71,7 @@ def stored() -> list[Stored]:
 
 
 def find(name_or_key: str) -> Stored | None:
-    return next((entry for entry in stored() if name_or_key in (entry.key, entry.name)), None)
+    return next((entry for entry in all_stored() if name_or_key in (entry.key, entry.name)), None)
 
 
 def load(key: str) -> Dataset:

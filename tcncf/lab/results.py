@@ -1,6 +1,7 @@
 """A study's results as tables. A live study and a recorded one come out the same."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -22,17 +23,7 @@ from tcncf.paths import ASSETS
 RECORDED = ASSETS / "studies"
 PROTOCOLS = ("sampled", "full")
 MAX_GROUPS = 25
-_RUN_COLUMNS = [
-    "run",
-    "arm",
-    "model",
-    "factors",
-    "seed",
-    "train_seconds",
-    "coverage",
-    "novelty",
-    "popularity_bias",
-]
+_RUN_COLUMNS = ["run", "arm", "model", "factors", "seed", "train_seconds", "coverage", "novelty", "popularity_bias"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +46,12 @@ class Results:
     def factor_sizes(self) -> list[int]:
         return sorted(map(int, self.runs["factors"].dropna().unique()))
 
+    def common_sizes(self, arms: Collection[str]) -> list[int]:
+        """The factor sizes at which each of these arms has a finished run, if it has any."""
+        runs = self.runs[self.runs["arm"].isin(arms)].dropna(subset="factors")
+        arms_at = runs.groupby("factors")["arm"].nunique()
+        return [int(size) for size in arms_at.index[arms_at == runs["arm"].nunique()]]
+
     @property
     def default_reference(self) -> str:
         return "ncf" if "ncf" in self.arms else self.arms[0]
@@ -71,7 +68,7 @@ class Results:
         )
 
     def users(self, protocol: str) -> np.ndarray:
-        return (self.ranks[protocol] > 0).all(0)
+        return self.ranks[protocol].min(0) > 0
 
     def values(self, metric: str, k: int, protocol: str, rows: Any = slice(None)) -> np.ndarray:
         """(runs, users) values of a metric."""
@@ -99,6 +96,7 @@ class Results:
             **{name: (name, "mean") for name in _RUN_COLUMNS[5:]},
         )
         names = {"hr": f"HR@{k}", "ndcg": f"NDCG@{k}", "spread": "NDCG s.d.", "train_seconds": "seconds"}
+        names["popularity_bias"] = "popularity bias"
         return board.sort_values("ndcg", ascending=False).reset_index().rename(columns=names)
 
     def arms_table(self, arms: list[str], k: int, protocol: str, sizes: list[int]) -> pd.DataFrame:
@@ -158,14 +156,7 @@ def load(study: Study) -> Results:
             record = run.record
             if record.outcome == "finished":
                 ranks.append(_ranks(run.folder, run.ranks_file.stat().st_mtime_ns))
-                identity = [
-                    cell.run,
-                    cell.arm,
-                    cell.settings.model,
-                    cell.factors,
-                    cell.seed,
-                    record.busy_seconds,
-                ]
+                identity = [cell.run, cell.arm, cell.settings.model, cell.factors, cell.seed, record.busy_seconds]
                 rows.append(dict(zip(_RUN_COLUMNS, identity, strict=False)) | (record.reach or {}))
                 hardware.add(record.hardware)
     stacked = {protocol: np.array([table[protocol] for table in ranks]) for protocol in PROTOCOLS}
@@ -189,10 +180,7 @@ def record(results: Results, folder: Path) -> None:
 
 @lru_cache(maxsize=8)
 def _load_recorded(folder: Path) -> Results:
-    content, table = (
-        files.read_versioned(folder / "study.json", FORMAT),
-        pd.read_parquet(folder / "ranks.parquet"),
-    )
+    content, table = (files.read_versioned(folder / "study.json", FORMAT), pd.read_parquet(folder / "ranks.parquet"))
     runs = _runs_table(content["runs"])
     ranks = {protocol: table[protocol + " " + runs["run"]].to_numpy().T.copy() for protocol in PROTOCOLS}
     return Results(Plan(**content), runs, ranks, content["hardware"], table.iloc[:, :2])

@@ -1,4 +1,4 @@
-"""The run store: a folder of plain files for each run. docs/storage.md describes them.
+"""The run store: a folder of plain files for each run. docs/architecture.md describes them.
 
 Whoever changes a run holds its lock. The system frees a dead process's lock, which is how a run that
 was cut off is told from one that is still training.
@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -85,7 +86,7 @@ class Run:
     @property
     def record(self) -> Record:
         try:
-            return Record(**files.read_versioned(self.folder / "run.json", FORMAT))
+            return _parsed(self.id, (self.folder / "run.json").read_bytes()).model_copy()
         except (OSError, ValueError) as error:
             raise UserError(f"Run {self.id} is damaged: its run.json cannot be read.") from error
 
@@ -185,17 +186,19 @@ class Busy(UserError):
     pass
 
 
+@lru_cache(maxsize=2000)
+def _parsed(run_id: str, content: bytes) -> Record:
+    """Pages read every run's record on every click, and few have changed."""
+    return Record(**files.parse_versioned(run_id, content, FORMAT))
+
+
 def create(data: Stored, settings: Settings, owner: str = "", run_id: str = "", label: str = "") -> Run:
     """Where a run with that id exists, it is the one returned."""
     factors = f", {settings.factors} factors" if "factors" in settings.in_use() else ""
     if not label and settings.channels != Settings(model=settings.model, **preset(settings.model).fixed).channels:
         label = f"{settings.model} with {spelled(settings.channels)}"
     record = Record(
-        name=(label or settings.model) + factors,
-        data_key=data.key,
-        data_name=data.name,
-        settings=settings,
-        owner=owner,
+        name=(label or settings.model) + factors, data_key=data.key, data_name=data.name, settings=settings, owner=owner
     )
     folder = home() / "runs" / (run_id or f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
     with files.new_folder(folder) as draft:

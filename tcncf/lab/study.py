@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ _NOT_AXES = {"model", "factors", "seed", "split_seed", "validation", "threads"}
 
 class Cell(BaseModel):
     arm: str
-    # Derived from the data and the settings, so that no study repeats a run that any study has finished.
+    # Derived from the version, data and settings, so that no study repeats a run that any study has finished.
     run: str
     settings: Settings
 
@@ -75,25 +76,17 @@ def plan(
         raise UserError(f"A study needs a model, a factor size and a seed, and has at most {MAX_RUNS} runs.")
     cells: dict[str, Cell] = {}
     for seed, width, model in itertools.product(range(seeds), sorted(factors), models):
-        base = defaults.settings_for(data.size, model, **shared | {"factors": width, "seed": seed, "threads": 1})
+        base = defaults.settings_for(data.size, model, factors=width, seed=seed, threads=1, **shared)
         for values in combinations:
             settings = base.changed(**dict(zip(vary, values, strict=True)))
             defaults.check_fits(settings, data.size)
             used = {key: getattr(settings, key) for key in settings.in_use()}
             arm = ", ".join([model, *(f"{key}={spelled(used[key])}" for key in vary if key in used)])
-            run = STUDY_PREFIX + hashlib.sha256(f"{data.key}{used}".encode()).hexdigest()[:16]
+            run = STUDY_PREFIX + hashlib.sha256(f"{version('tcncf')}{data.key}{used}".encode()).hexdigest()[:16]
             cells.setdefault(run, Cell(arm=arm, run=run, settings=settings))
     if idle := [key for key in vary if not any(key in cell.settings.in_use() for cell in cells.values())]:
         raise UserError(f"{idle[0]} makes no difference to {', '.join(models)} as set up here.")
-    words = [
-        "tcncf",
-        "study",
-        data.name,
-        "--models",
-        ",".join(models),
-        "--factors",
-        ",".join(map(str, factors)),
-    ]
+    words = ["tcncf", "study", data.name, "--models", ",".join(models), "--factors", ",".join(map(str, factors))]
     words += ["--seeds", str(seeds), *flags(shared)]
     words += [word for key, values in vary.items() for word in ("--vary", f"{key}={','.join(map(spelled, values))}")]
     arms = len({cell.arm for cell in cells.values()})
@@ -144,7 +137,7 @@ class Study:
     @property
     def plan(self) -> Plan:
         try:
-            return Plan(**files.read_versioned(self.folder / "study.json", FORMAT))
+            return _parsed(self.id, (self.folder / "study.json").read_bytes())
         except (OSError, ValueError) as error:
             raise UserError(f"Study {self.id} is damaged: its study.json cannot be read.") from error
 
@@ -161,6 +154,11 @@ class Study:
 
     def stop(self) -> None:
         self.stop_file.touch()
+
+
+@lru_cache(maxsize=100)
+def _parsed(study_id: str, content: bytes) -> Plan:
+    return Plan(**files.parse_versioned(study_id, content, FORMAT))
 
 
 def create(plan: Plan) -> Study:

@@ -20,13 +20,13 @@ from tcncf.lab.store import Run
 
 class Worker:
     def __init__(self, niceness: int) -> None:
-        self.niceness = niceness
+        self.niceness, self._is_closed = niceness, False
         self._process: subprocess.Popen[str] | None = None
 
     def start(self) -> subprocess.Popen[str]:
         """Start, unless it is running. Done early, this has torch imported before the first run."""
         if not self._process or self._process.poll() is not None:
-            self.close()
+            self._end_process()
             self._process = subprocess.Popen(
                 # -P: a file in the current folder must not stand in for a library.
                 [sys.executable, "-P", "-m", __name__, str(self.niceness)],
@@ -41,12 +41,18 @@ class Worker:
         """Returns when the run has ended, or the worker has died and left it interrupted."""
         process = self.start()
         assert process.stdin and process.stdout
+        if self._is_closed:
+            self._end_process()
         with suppress(OSError, ValueError):
             print(json.dumps([str(run.folder), inputs and str(inputs)]), file=process.stdin, flush=True)
             if not process.stdout.readline():
                 process.wait()
 
     def close(self) -> None:
+        self._is_closed = True
+        self._end_process()
+
+    def _end_process(self) -> None:
         if process := self._process:
             process.kill()
             with suppress(OSError), process:  # closes the pipes and waits

@@ -6,6 +6,7 @@ A user's side is computed once for all n items, and the items' side once for the
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import torch
@@ -144,7 +145,7 @@ class Tower(Channel):
 
     def activations(self, user: Tensor, table: Tensor, items: Items) -> list[Tensor]:
         hidden = [relu_(items.take(table).add_(user)).flatten(0, 1)]  # (n * B, d)
-        for layer in self.layers:
+        for layer in cast(list[nn.Linear], self.layers):
             hidden.append(relu_((hidden[-1] @ layer.weight.T).add_(layer.bias)))
         return hidden
 
@@ -165,7 +166,8 @@ class Time(Channel):
         self.item_bias = nn.Parameter(torch.zeros(items, 1))
         weights = torch.tensor(TIME_DECAYS)[:, None, None] ** torch.arange(TIME_WINDOW)[:, None]
         self.register_buffer("recency", weights / weights.norm(dim=1, keepdim=True))
-        self.tower = nn.Sequential(nn.Linear(*widths[:2]), nn.ReLU(inplace=True), nn.Linear(*widths[1:]))
+        sums, hidden, last = widths
+        self.tower = nn.Sequential(nn.Linear(sums, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, last))
 
     def users(self, users: Users) -> Tensor:
         earlier = users.history.before(users.rows.array, users.moments, TIME_WINDOW)

@@ -40,11 +40,12 @@ class Rows:
         return Rows(self.array[begins], self.index.device), Rows(begins.cumsum() - 1, self.index.device)
 
     @cached_property
-    def _sorted(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _sorted(self) -> tuple[Tensor, ...]:
         """Grouped by table row: the positions, their users, and where each group starts."""
         flat, device = self.array.reshape(-1), self.index.device
+        # Sorting each index with its position packed below it is several times faster than an argsort.
         shift = len(flat).bit_length()
-        kind = np.int32 if int(flat.max()) << shift < 2**31 - len(flat) else np.int64
+        kind: Any = np.int32 if int(flat.max()) << shift < 2**31 - len(flat) else np.int64
         keys = flat.astype(kind) << shift | np.arange(len(flat), dtype=kind)
         if self.array.ndim > 1 or (flat[1:] < flat[:-1]).any():
             keys.sort()

@@ -14,7 +14,7 @@ from tcncf.ui import visitors, widgets
 from tcncf.ui.widgets import described
 
 PREVIEW_ROWS = 8
-RECIPE_STEPS = {"history": [4, 6, 10, 20, 40, 80], "noise": 0.1, "attribute_signal": 0.1, "drift": 0.1}
+RECIPE_STEPS: dict[str, Any] = {"history": [4, 6, 10, 20, 40, 80], "noise": 0.1, "attribute_signal": 0.1, "drift": 0.1}
 
 
 def upload_form() -> None:
@@ -72,7 +72,9 @@ def download_form() -> None:
 def recipe_controls(defaults: synthetic.Recipe) -> synthetic.Recipe:
     chosen = {}
     for (name, steps), column in zip(RECIPE_STEPS.items(), st.columns(4), strict=True):
-        common = described(synthetic.Recipe, name) | widgets.IN_URL | {"key": name, "value": getattr(defaults, name)}
+        common: dict[str, Any] = (
+            described(synthetic.Recipe, name) | widgets.IN_URL | {"key": name, "value": getattr(defaults, name)}
+        )
         if isinstance(steps, list):
             chosen[name] = column.select_slider(options=steps, **common)
         else:

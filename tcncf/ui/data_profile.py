@@ -28,8 +28,7 @@ def profile(data: Dataset) -> None:
         notes.insert(0, "This data is generated, not real.")
     if data.name == "sample":
         notes.insert(
-            0,
-            "MovieLens ratings from GroupLens (Harper and Konstan 2015), for research and not for commercial use.",
+            0, "MovieLens ratings from GroupLens (Harper and Konstan 2015), for research and not for commercial use."
         )
     if data.seconds is None:
         notes.append("There are no timestamps, so the held-out items are chosen at random.")

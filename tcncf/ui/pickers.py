@@ -1,5 +1,6 @@
 """Choosing data, a run, a user or an item. The choice of data and run follows from page to page."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -18,10 +19,15 @@ MAX_OPTIONS = 2000
 
 def data_names() -> dict[str, str]:
     """From the name that is shown to what `dataset` opens."""
+    stored = [
+        entry
+        for entry in datasets.all_stored()
+        if entry.name not in sources.SHIPPED or entry.key != dataset(entry.name).key
+    ]
     names = {name: name for name in sources.SHIPPED}
-    for stored in datasets.stored():
-        if not (stored.name in sources.SHIPPED and stored.key == dataset(stored.name).key):
-            names[f"{stored.name} ({stored.key[:6]})" if stored.name in names else stored.name] = stored.key
+    uses = Counter([*names, *(entry.name for entry in stored)])
+    for key, name, _ in sorted(stored, key=lambda entry: (entry.name, entry.key)):
+        names[f"{name} ({key[:6]})" if uses[name] > 1 else name] = key
     return names
 
 

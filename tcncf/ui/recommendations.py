@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 KINDS = ("Random", "Heavy", "Light", "Best served", "Worst served")
 EXPLAINED = 20
+# Up to this many user-item pairs, everyone's lists take a few seconds and need no progress bar.
+QUICK_PAIRS = 30_000_000
 
 
 def choose_user(run: Run, recommender: "Recommender") -> str:
@@ -32,19 +34,14 @@ def choose_user(run: Run, recommender: "Recommender") -> str:
         kind, st.session_state["kind"] = st.session_state["kind"], None
         ranks = run.ranks.query("full > 0").sort_values("full")["user"].to_numpy()
         by_activity = np.argsort(split.everything.counts, kind="stable")
-        order = {
-            "Heavy": by_activity[::-1],
-            "Light": by_activity,
-            "Best served": ranks,
-            "Worst served": ranks[::-1],
-        }
+        order = {"Heavy": by_activity[::-1], "Light": by_activity, "Best served": ranks, "Worst served": ranks[::-1]}
         pool = order[kind][: max(1, len(ranks) // 20)] if kind in order else by_activity
         st.session_state[key] = ids[random.choice(pool)]
 
     st.session_state.setdefault(key, ids[split.first_tested])
     user_id = st.text_input("User id", key=key, help="As it is written in the data.", width=150, **widgets.KEPT)
     help_ = "Someone at random, or from the top or bottom 5% by activity or by the rank of their held-out item."
-    st.pills("Or find someone", KINDS, key="kind", on_change=find, help=help_)
+    st.pills("Or find someone", KINDS, key="kind", on_change=find, help=help_, size="large")
     return user_id.strip()
 
 
@@ -137,7 +134,12 @@ def list_downloads(recommender: "Recommender", ranking: "Ranking", user_id: str,
     own.insert(0, "user", user_id)
     with st.container(horizontal=True):
         widgets.download("This list", partial(exports.to_csv, own), "list.csv")
-        widgets.download("All users' lists", lambda: exports.to_csv(recommender.for_everyone(k)), "lists.csv")
+        if len(recommender.data.users) * len(recommender.data.items) <= QUICK_PAIRS:
+            widgets.download("All users' lists", lambda: exports.to_csv(recommender.for_everyone(k)), "lists.csv")
+        elif st.button("Make all users' lists", icon=":material/list:"):
+            with widgets.progress_bar() as progress:
+                lists = exports.to_csv(recommender.for_everyone(k, progress))
+            widgets.download("All users' lists", lambda: lists, "lists.csv", type="primary")
 
 
 def side_by_side(runs: list[tuple[Run, Record]], user_id: str, before_test: bool, k: int) -> None:

@@ -55,7 +55,7 @@ def run_panel(runs: list[tuple[Run, Record]]) -> None:
             _status_row(run, record, status)
             if status in _ACTIVE or record.history:
                 _curves(record, [comparable[run_id][1] for run_id in overlaid])
-            if status not in _ACTIVE and record.test:
+            if status in ("finished", "stopped") and record.test:
                 _results(run, record, record.test)
 
     live()
@@ -68,7 +68,11 @@ def _status_row(run: Run, record: Record, status: Status) -> None:
         if status in _ACTIVE:
             st.progress(*_progress(run, record, status))
         else:
-            kept = f" The model from epoch {record.best_epoch} is kept." if record.test and done > 1 else ""
+            kept = (
+                f" The model from epoch {record.best_epoch} is kept."
+                if status in ("finished", "stopped") and done > 1
+                else ""
+            )
             spent = f"{done} epoch{'s' * (done != 1)} in {widgets.duration(record.train_seconds)}.{kept}"
             st.markdown(spent if done else "No epoch was finished.", width="stretch")
         if visitors.may_change(record.owner):
@@ -84,11 +88,7 @@ def _action(run: Run, record: Record, status: Status) -> None:
     if status == "finished":
         label, more, help_ = "Continue", MORE_EPOCHS, f"Train {MORE_EPOCHS} more epochs, then test again."
     else:
-        label, more, help_ = (
-            "Continue" if status == "stopped" else "Resume",
-            0,
-            "Go on from the last finished epoch.",
-        )
+        label, more, help_ = ("Continue" if status == "stopped" else "Resume", 0, "Go on from the last finished epoch.")
     if (not more or run.checkpoint.exists()) and st.button(label, icon=":material/play_arrow:", help=help_):
         queue.check_room(visitors.current())
         run.reopen(more)

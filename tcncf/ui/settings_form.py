@@ -68,7 +68,7 @@ def settings_form(data: Dataset) -> dict[str, Any]:
 
 def _control(name: str, settings: Settings) -> Any:
     field, default = Settings.model_fields[name], getattr(settings, name)
-    common = described(Settings, name) | IN_URL | {"key": name}
+    common: dict[str, Any] = described(Settings, name) | IN_URL | {"key": name}
     if field.annotation is bool:
         value = st.toggle(value=field.default, **common)
         return None if value == default else value
@@ -78,7 +78,7 @@ def _control(name: str, settings: Settings) -> Any:
     limits = {
         key: getattr(rule, key) for rule in field.metadata for key in ("ge", "gt", "le", "lt") if hasattr(rule, key)
     }
-    kind = int if field.annotation is int else float
+    kind: Any = int if field.annotation is int else float
     low, high = kind(limits.get("ge", limits.get("gt"))), kind(limits.get("le", limits.get("lt")))
     return st.number_input(
         min_value=low,

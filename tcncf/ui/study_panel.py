@@ -9,7 +9,7 @@ import streamlit as st
 from tcncf.charts.report import html_report
 from tcncf.config import PRESETS, Settings
 from tcncf.errors import UserError
-from tcncf.lab import datasets, dispatch, results
+from tcncf.lab import claims, datasets, dispatch, results
 from tcncf.lab import study as studies
 from tcncf.lab.datasets import Stored
 from tcncf.lab.results import Results
@@ -20,17 +20,7 @@ from tcncf.ui.settings_form import FACTOR_SIZES
 from tcncf.ui.widgets import KEPT, described, plain
 
 AXES = {
-    "channels": [
-        "gmf+mlp+aip",
-        "gmf+mlp",
-        "gmf+aip",
-        "mlp+aip",
-        "gmf",
-        "mlp",
-        "aip",
-        "gmf+mlp+aip+time",
-        "time",
-    ],
+    "channels": ["gmf+mlp+aip", "gmf+mlp", "gmf+aip", "mlp+aip", "gmf", "mlp", "aip", "gmf+mlp+aip+time", "time"],
     "attributes": ["true", "false"],
     "autoencoders": ["true", "false"],
     "sampler": ["uniform", "rank", "popularity"],
@@ -61,18 +51,12 @@ def choose_study(is_ablation: bool) -> tuple[Results, Measure]:
             required=True,
             format_func=str.capitalize,
             key="protocol",
+            size="large",
             help="Rank the held-out item among 100 sampled items, as the papers do, or among all unseen items.",
             **KEPT,
         )
         k = st.number_input(
-            "k",
-            1,
-            1000,
-            10,
-            key="k",
-            help="The length of the list that must hold the item.",
-            width=130,
-            **KEPT,
+            "k", 1, 1000, 10, key="k", help="The length of the list that must hold the item.", width=130, **KEPT
         )
         st.space("stretch")
         if st.button("New study", icon=":material/add:", type="primary"):
@@ -95,10 +79,7 @@ def about(found: Results, measure: Measure) -> None:
     with st.container(horizontal=True):
         report = partial(html_report, found, measure.k, measure.protocol)
         widgets.download(
-            "HTML report",
-            report,
-            "study.html",
-            help="Every chart and table in one file that needs no network.",
+            "HTML report", report, "study.html", help="Every chart and table in one file that needs no network."
         )
         st.popover("Command", icon=":material/terminal:").code(found.plan.command, "bash", wrap_lines=True)
 
@@ -133,7 +114,7 @@ def _follow(study: Study, plan: Plan, shown: int) -> None:
 def _new_study(is_ablation: bool) -> None:
     with widgets.errors_shown():
         data = pickers.choose_data("study_data")
-        default = ["ncf", "ncf-ns", "ncf-aip", "tcncf"]
+        default = claims.TABLE_2
         kind = is_ablation and st.segmented_control(
             "Arms",
             ["The paper's table 2", "My own grid"],
@@ -148,18 +129,10 @@ def _new_study(is_ablation: bool) -> None:
             titles = {name: str(Settings.model_fields[name].title) for name in AXES}
             help_ = "Every combination of the values below becomes an arm."
             for name in st.pills(
-                "Vary",
-                AXES,
-                selection_mode="multi",
-                default=["channels"],
-                format_func=titles.__getitem__,
-                help=help_,
+                "Vary", AXES, selection_mode="multi", default=["channels"], format_func=titles.__getitem__, help=help_
             ):
                 vary[name] = st.multiselect(
-                    options=AXES[name],
-                    default=AXES[name][:2],
-                    accept_new_options=True,
-                    **described(Settings, name),
+                    options=AXES[name], default=AXES[name][:2], accept_new_options=True, **described(Settings, name)
                 )
         elif not is_ablation:
             models = st.multiselect("Models", PRESETS, default, help="Each is trained with its own tuned defaults.")

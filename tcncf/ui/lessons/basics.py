@@ -116,6 +116,6 @@ def ranking_metrics() -> None:
             {protocol: table[at_largest].groupby("arm")["hr"].mean() for protocol, table in tables.items()}
         )
         st.markdown(
-            f"**Sampled against full ranking** :gray[recorded on {found.plan.data_name}, {found.factor_sizes[-1]} factors]"
+            f"**Sampled against full** :gray[recorded on {found.plan.data_name}, {found.factor_sizes[-1]} factors]"
         )
         widgets.chart(charts.reordering(means, k), "protocols")

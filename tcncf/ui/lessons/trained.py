@@ -145,7 +145,7 @@ def experiment() -> None:
                         synthetic.generate(recipe), channel, progress
                     )
     found = _experiments[recipe, channel]
-    gap = statistics.difference(*(statistics.Sample(found[label][1][None]) for label in ("with", "without")))
+    gap = statistics.difference(statistics.Sample(found["with"][1][None]), statistics.Sample(found["without"][1][None]))
     with st.container(horizontal=True):
         for label, (_, hits) in found.items():
             st.metric(f"Test HR@10 {label} {title}", f"{hits.mean():.3f}", border=True)

@@ -1,0 +1,63 @@
+import re
+import shlex
+
+import pytest
+from conftest import ROOT
+
+import tcncf
+from tcncf.config import Settings
+from tcncf.lab import claims, results
+from tcncf.lab.study import Study
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "(?:python|bash)")], ids=lambda page: page.name
+)
+def test_the_examples_run(page, command, tmp_path, monkeypatch):
+    """Blocks marked `sh` install things, serve or take minutes, and are not run."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "orders.csv").write_text("".join(blocks(page, "csv")))
+    exec("".join(blocks(page, "python")), {})
+    for line in "".join(blocks(page, "bash")).splitlines():
+        command(*(tcncf.runs()[0].id if word == "RUN" else word for word in shlex.split(line)[1:]))
+    assert all(run.status == "finished" for run in tcncf.runs())
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_reference_lists_every_setting():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    for name, field in Settings.model_fields.items():
+        assert f"| `{name}` | {field.description} |" in reference
+
+
+@pytest.fixture(scope="module")
+def recorded():
+    return results.load(Study(results.RECORDED / "ml-1m"))
+
+
+def test_the_readmes_table_is_the_recorded_studys(recorded):
+    rows = re.findall(
+        r"^\| `([\w-]+)`[^|]*\| ([\d.]+ / [\d.]+) \| ([\d.]+ / [\d.]+) \|$", PAGES[0].read_text("utf-8"), re.MULTILINE
+    )
+    assert len(rows) >= 6
+    for arm, *cells in rows:
+        for protocol, cell in zip(results.PROTOCOLS, cells, strict=True):
+            board = recorded.leaderboard(10, protocol).fillna({"factors": 64}).set_index(["arm", "factors"])
+            assert cell == "{:.3f} / {:.3f}".format(*board.loc[(arm, 64), ["HR@10", "NDCG@10"]])
+
+
+def test_the_verdicts_in_the_results_are_the_computed_ones(recorded):
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    for claim in claims.judge(recorded):
+        assert f"| {claim.statement} | {claim.verdict} | {' '.join(claim.evidence)} |" in page
