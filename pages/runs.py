@@ -121,4 +121,7 @@ with st.container(horizontal=True):
     ):
         confirm_delete([run for run, _ in chosen])
 widgets.section("Settings" if is_one else "Settings that differ")
-widgets.table(settings_table(chosen))
+if (settings := settings_table(chosen)).empty:
+    st.caption("None: these runs have the same settings.")
+else:
+    widgets.table(settings, height="content", width="content")

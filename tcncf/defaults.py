@@ -22,6 +22,7 @@ TUNED = Path(__file__).with_name("tuned.json")
 ANCHORS = {"small": 100_000, "large": 1_000_000}
 TUNED_FACTORS = 16
 STEPS_PER_EPOCH = 128
+MIN_EPOCHS = 16
 # The defaults that depend on other settings.
 DERIVED = ("decay", "l2", "pretrain_epochs", "rate")
 # The paper's batch (in pairs, negatives included) and learning rate, by factor size.
@@ -53,15 +54,22 @@ def scaled(size: Size, model: str, tuned: dict[str, Any], chosen: dict[str, Any]
         chosen = chosen | {"epochs": 1}
     settings = Settings.checked(**values | chosen)
     widening = settings.factors / TUNED_FACTORS
-    decay, epochs = settings.decay * math.sqrt(widening), settings.epochs
+    decay, epochs, batch = settings.decay * math.sqrt(widening), settings.epochs, settings.batch
     derived: dict[str, Any] = {"l2": _round(settings.l2 * (math.sqrt(widening) if model == "ials" else 1))}
-    if widening > 1 and "decay" in settings.in_use() and "time" not in settings.channels:
+    if "time" in settings.channels:
+        if widening > 2:
+            # A wide time channel gains more from smaller steps than from more epochs.
+            batch, epochs = chosen.get("batch", batch // 2), round(epochs * 2 / 3)
+            derived |= {"batch": batch, "rate": min(settings.rate, 0.01), "trade_off": min(settings.trade_off, 0.7)}
+    elif "decay" in settings.in_use():
         # Wide time-blind networks overfit: they want more decay and more time, and their GMF pre-trained.
-        decay, epochs = max(decay, settings.factors / 200), chosen.get("epochs", round(epochs * widening ** (1 / 3)))
+        epochs = max(MIN_EPOCHS, round(epochs * widening ** (1 / 3)))
+        decay = max(decay, settings.factors / 200) if widening > 1 else decay
         if widening > 2 and len(settings.channels) > 1:
             pretraining, derived = 0.85, derived | {"trade_off": 0.65}
+    epochs = chosen.get("epochs", epochs)
     # Under Adam, decay acts like an L2 penalty that grows with the root of the steps in an epoch.
-    decay *= math.sqrt(STEPS_PER_EPOCH / max(1, size.interactions / settings.batch))
+    decay *= math.sqrt(STEPS_PER_EPOCH / max(1, size.interactions / batch))
     derived |= {"decay": _round(min(10, decay)), "epochs": epochs, "pretrain_epochs": int(pretraining * epochs)}
     if settings.optimiser == "sgd":
         derived |= {"rate": 0.1, "decay": _round(derived["decay"] / 8)}

@@ -43,7 +43,8 @@ class Trained:
 
 
 def train_watched(data: Dataset, progress: Progress) -> Trained:
-    fit = Fit(defaults.settings_for(data.size, epochs=EPOCHS, patience=0, pretrain_epochs=0), Split(data))
+    # Judged only by the fused loss, GMF learns what AIP leaves over, which is nothing to look at.
+    fit = Fit(defaults.settings_for(data.size, epochs=EPOCHS, patience=0, channel_loss=1), Split(data))
     network = fit.trainer.model
     assert isinstance(network, Network)
 

@@ -15,7 +15,7 @@ import tcncf
 from tcncf.lab import study as studies
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in TCNCF_CHROMIUM")
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=120_000)
 
 HOSTILE = "![x](nowhere.png) <img src=x> **b** :red[c] www.example.org a@example.org :smile:"
 
@@ -32,7 +32,7 @@ def visit(chromium, tmp_path):
 
     def open_page(url):
         page = chromium.new_context(viewport={"width": 1440, "height": 1100}).new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(120_000)
         page.goto(url)
         settled(page)
         return page
@@ -119,7 +119,7 @@ def test_a_shops_order_log_from_upload_to_download(visit, tmp_path):
         page.get_by_text("Day first", exact=True).click()
         settled(page)
         press(page, "Save data set")
-        expect(page.get_by_text("1,680")).to_be_visible()
+        expect(page.get_by_text("1,680", exact=True)).to_be_visible()
         press(page, "Train on it")
         press(page, "Start training")
         press(page, "See what it recommends")

@@ -8,9 +8,9 @@ from tcncf.data.dataset import Size
 from tcncf.model import layout
 
 _STYLE = """<style>
-.net{font-size:.86rem;line-height:1.3;text-align:center}
+.net{font-size:.86rem;line-height:1.3;text-align:center;container-type:inline-size}
 .net .pair,.net .fusion{border:1px solid rgba(128,128,128,.35);border-radius:10px;padding:.55rem}
-.net .channels{display:grid;gap:0 .7rem;grid-template-columns:repeat(auto-fit,minmax(min(9.5rem,100%),1fr))}
+.net .channels{display:grid;gap:0 .7rem;grid-auto-flow:column;grid-auto-columns:minmax(0,1fr)}
 .net .lane{display:flex;flex-direction:column}
 .net .channel{border-radius:10px;padding:.7rem .6rem;flex:1;display:flex;flex-direction:column;gap:.35rem}
 .net .arrow{opacity:.5;padding:.1rem}
@@ -20,6 +20,10 @@ _STYLE = """<style>
 .net .inputs div{flex:1;align-content:center;border:1px dashed;border-radius:6px;padding:.25rem .15rem;font-size:.76rem}
 .net .layer{margin:0 auto;border-radius:6px;padding:.22rem .5rem;min-width:fit-content;font-size:.8rem}
 .net .count{margin-top:auto;padding-top:.2rem}
+@container (max-width:38rem){
+.net .channels{gap:0 .3rem}.net .channel{padding:.5rem .25rem}.net .purpose{display:none}
+.net .inputs{flex-direction:column}.net .inputs div{min-height:3.6rem}.net .layer{padding:.2rem;font-size:.72rem}
+}
 </style>"""
 
 
@@ -63,7 +67,7 @@ def _lane(name: Channel, shape: layout.Layout, widest: int, settings: Settings, 
     )
     return (
         f'<div class="lane"><div class="arrow">↓</div><div class="channel" style="background:{faded(colour, 0.11)};'
-        f'border-top:3px solid {colour}"><div class="name">{title}</div><div class="note">{purpose}</div>'
+        f'border-top:3px solid {colour}"><div class="name">{title}</div><div class="note purpose">{purpose}</div>'
         f'<div class="inputs">{inputs}</div>{layers}<div class="note count">{shape.parameters:,} parameters</div>'
         '</div><div class="arrow">↓</div></div>'
     )

@@ -22,7 +22,7 @@ from tcncf.charts.style import (
 )
 
 _HIDDEN: Trace = {"visible": False}
-_SIGNED = [[0, BLUE], [0.5, faded(GREY, 0.12)], [1, RED]]
+_SIGNED = [[0, "#5AA4DE"], [0.5, "#EEF1F5"], [1, "#EE8B3F"]]
 
 
 def matrix(values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> go.Figure:
@@ -43,7 +43,7 @@ def directions(vectors: np.ndarray) -> go.Figure:
                 "mode": "lines+markers+text",
                 "hoverinfo": "skip",
             }
-            | {"text": ["", f"user {number}"], "textposition": "top center", "line": {"color": colour, "width": 4}}
+            | {"text": ["", f"user {number}"], "textposition": "top center" if vector[1] >= 0 else "bottom center", "line": {"color": colour, "width": 4}}
             | {"marker": {"size": [0, 9], "opacity": 1}}
         )
     if vectors.shape[1] == 3:
@@ -77,7 +77,7 @@ def grouped_bars(table: pd.DataFrame, title: str) -> go.Figure:
 
 
 def layers(values: dict[str, np.ndarray]) -> go.Figure:
-    """A strip for each layer and a cell for each number: blue is negative and red positive."""
+    """A strip for each layer and a cell for each number: blue is negative and orange positive."""
     width = max(map(len, values.values()))
     numbers = np.array([np.pad(row, (0, width - len(row)), constant_values=np.nan) for row in values.values()])
     scale = np.maximum(np.nanmax(np.abs(numbers), axis=1, keepdims=True), 1e-9)
@@ -92,7 +92,8 @@ def layers(values: dict[str, np.ndarray]) -> go.Figure:
         "ygap": 4,
         "hoverongaps": False,
     }
-    labels = {"text": text, "hovertemplate": "%{text}<extra></extra>", "texttemplate": "%{text}"}
+    labels = {"text": text, "hovertemplate": "%{text}<extra></extra>", "textfont": {"color": "#1B2230"}}
+    labels["texttemplate"] = "%{text}" if width <= 16 else ""
     y = {"autorange": "reversed", "showgrid": False}
     return figure([cells | look | labels], _HIDDEN, y, 16 + 32 * len(values), margin={"l": 90, "r": 0, "t": 4, "b": 4})
 
@@ -194,7 +195,7 @@ def item_map(places: np.ndarray, titles: Sequence[str], groups: np.ndarray, name
         "bgcolor": "#DCE8F5",
         "buttons": [{"label": "▶ Play", "method": "animate", "args": [None, motion]}],
     }
-    x, y = (_HIDDEN | {"range": [1.05 * values.min(), 1.05 * values.max()]} for values in places.T)
+    x, y = (_HIDDEN | {"range": [1.1 * values.min(), 1.1 * values.max()]} for values in places[-1].T)
     chart = figure(traces, x, y, 540, sliders=[slider], updatemenus=[play])
     chart.frames = [{"name": str(epoch), "data": points(epoch)} for epoch in range(len(places))]
     return chart

@@ -32,7 +32,7 @@ _NOT_AXES = {"model", "factors", "seed", "split_seed", "validation", "threads"}
 
 class Cell(BaseModel):
     arm: str
-    # Derived from the version, data and settings, so that no study repeats a run that any study has finished.
+    # Derived from the data and the settings, so that no study repeats a run that any study has finished.
     run: str
     settings: Settings
 
@@ -82,7 +82,7 @@ def plan(
             defaults.check_fits(settings, data.size)
             used = {key: getattr(settings, key) for key in settings.in_use()}
             arm = ", ".join([model, *(f"{key}={spelled(used[key])}" for key in vary if key in used)])
-            run = STUDY_PREFIX + hashlib.sha256(f"{version('tcncf')}{data.key}{used}".encode()).hexdigest()[:16]
+            run = STUDY_PREFIX + hashlib.sha256(f"{data.key}{used}".encode()).hexdigest()[:16]
             cells.setdefault(run, Cell(arm=arm, run=run, settings=settings))
     if idle := [key for key in vary if not any(key in cell.settings.in_use() for cell in cells.values())]:
         raise UserError(f"{idle[0]} makes no difference to {', '.join(models)} as set up here.")

@@ -41,7 +41,7 @@ def choose_user(run: Run, recommender: "Recommender") -> str:
     st.session_state.setdefault(key, ids[split.first_tested])
     user_id = st.text_input("User id", key=key, help="As it is written in the data.", width=150, **widgets.KEPT)
     help_ = "Someone at random, or from the top or bottom 5% by activity or by the rank of their held-out item."
-    st.pills("Or find someone", KINDS, key="kind", on_change=find, help=help_, size="large")
+    st.pills("Or find someone", KINDS, key="kind", on_change=find, help=help_, size="large", wrap=True)
     return user_id.strip()
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tcncf.lessons import Trained
 
 GENRES = ["Action", "Children", "Comedy", "Drama", "Horror", "Romance", "Sci-Fi", "Thriller"]
+ERAS = ["before 1980", "1980-92", "1993-96", "1997-2002", "2003 on"]
 MAX_REMEMBERED = 200
 
 # Shared by all visitors. st.cache_resource would do, but cannot show progress from inside.
@@ -32,10 +33,12 @@ def forward_pass() -> None:
     trained = _network()
     from tcncf import lessons
 
-    data, user = trained.split.data, _choose_user(trained)
+    row = st.container(horizontal=True)
+    with row:
+        data, user = trained.split.data, _choose_user(trained)
     popular = np.argsort(-trained.split.train.item_counts, kind="stable")[:300]
     films = dict(zip(data.items.titles[popular], popular.tolist(), strict=True))
-    item = films[st.selectbox("Film", films, key="film", help="One of the 300 most rated.", **IN_URL)]
+    item = films[row.selectbox("Film", films, key="film", help="One of the 300 most rated.", **IN_URL)]
     traced = lessons.trace(trained, user, item)
     for name, (layers, term) in traced.items():
         st.markdown(f"**{name.upper()}** adds **{term:+.2f}** to the logit")
@@ -85,7 +88,8 @@ def sampling() -> None:
     widgets.chart(charts.draws(draws), "draws")
     random, titles = np.random.default_rng(0), trained.split.data.items.titles
     examples = {name: titles[random.choice(draws.index, 4, p=counts / counts.sum())] for name, counts in draws.items()}
-    widgets.table(pd.DataFrame(examples).add_prefix("Drawn by "))
+    rows = pd.DataFrame(examples).add_prefix("Drawn by ")
+    widgets.table(rows, column_config=dict.fromkeys(rows, st.column_config.TextColumn(width=200)))
     for study, plan in results.recorded_studies():
         tilts = {
             cell.run: cell.settings.tilt * (cell.settings.sampler == "rank")
@@ -104,24 +108,20 @@ def embeddings() -> None:
     trained = _network()
     from tcncf import lessons
 
-    items, help_ = trained.split.data.items, "A film with several of these takes the first one's colour."
-    genres = st.pills(
-        "Genres",
-        GENRES,
-        selection_mode="multi",
-        default=["Children", "Horror", "Sci-Fi", "Romance"],
-        key="genres",
-        help=help_,
-        **IN_URL,
-    )
-    shown = np.argsort(-trained.split.train.item_counts, kind="stable")[:600]
-    listed = tags(items.table["genres"].iloc[shown])
-    groups = np.full(len(shown), "other", object)
-    for genre in reversed(genres):
-        groups[listed.index[listed == genre]] = genre
+    items, shown = trained.split.data.items, np.argsort(-trained.split.train.item_counts, kind="stable")[:600]
+    help_ = "GMF is told neither; the colours only help you read the map."
+    colour = st.segmented_control("Colour by", ["Genre", "Era"], default="Genre", required=True, key="colour", help=help_, **IN_URL)
+    if colour == "Era":
+        names, groups = ERAS, np.array(ERAS)[np.digitize(items.table["year"].iloc[shown], [1980, 1993, 1997, 2003])]
+    else:
+        help_, default = "A film with several of these takes the first one's colour.", ["Children", "Horror", "Action"]
+        genres = st.pills("Genres", GENRES, selection_mode="multi", default=default, key="genres", help=help_, **IN_URL)
+        names, groups, listed = GENRES, np.full(len(shown), "other", object), tags(items.table["genres"].iloc[shown])
+        for genre in reversed(genres):
+            groups[listed.index[listed == genre]] = genre
     with st.spinner("Projecting"):
         places = lessons.item_map(trained, shown)
-    widgets.chart(charts.item_map(places, items.titles[shown], groups, GENRES), "map")
+    widgets.chart(charts.item_map(places, items.titles[shown], groups, names), "map")
 
 
 def experiment() -> None:
