@@ -30,8 +30,8 @@ ROWS: dict[str, dict[str, Any]] = {
     "ncf-16": {"model": "ncf", "threads": 1},
     "ncf": {"model": "ncf", "threads": 1} | _WIDE,
     "tcncf": {"model": "tcncf", "threads": 1} | _WIDE,
-    # The best of the time-blind configurations that were tried on validation.
-    "time-blind": {"model": "gmf", "threads": 1} | _WIDE | {"factors": 128, "negatives": 8, "rate": 0.02, "decay": 0.5},
+    # The time-blind preset that did best on validation.
+    "time-blind": {"model": "ncf-aip", "threads": 1} | _WIDE,
     "tcncf-time": {"model": "tcncf-time"} | _WIDE,
 }
 NEWCOMERS = 600

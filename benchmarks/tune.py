@@ -63,7 +63,9 @@ def tune(models: tuple[str, ...], anchor: str, source: str) -> dict[str, Any]:
     split, searched = Split(sources.load(source)), space(models[0], anchor)
 
     def score(model: str, values: dict[str, Any]) -> float:
-        settings = defaults.scaled(split.data.size, model, values, {"threads": 1, "patience": 0, "epochs": values.get("epochs", 1)})
+        settings = defaults.scaled(
+            split.data.size, model, values, {"threads": 1, "patience": 0, "epochs": values.get("epochs", 1)}
+        )
         with hardware.training_mode(1):
             fit = Fit(settings, split)
             fit.prepare()

@@ -51,7 +51,9 @@ class Ranking:
     def top(self, k: int) -> pd.DataFrame:
         """Indexed by item index."""
         _check_length(k)
-        best = np.argsort(-self.scores, kind="stable")[: min(k, len(self.items) - len(self.history))]
+        k = min(k, len(self.items) - len(self.history))
+        contenders = np.flatnonzero(self.scores >= np.partition(self.scores, -k)[-k])
+        best = contenders[np.argsort(-self.scores[contenders], kind="stable")[:k]]
         listed = {"rank": np.arange(len(best)) + 1, "id": self.items.ids[best], "title": self.items.titles[best]}
         return pd.DataFrame(listed | {"score": self.scores[best].astype(float)}, index=best)
 

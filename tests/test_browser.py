@@ -60,6 +60,9 @@ def test_from_a_deep_link_on_a_cold_server_to_real_titles(visit, tmp_path):
     with serving(tmp_path) as server:
         page = visit(f"{server.url}/train?epochs=200&patience=0")
         expect(page.get_by_role("link", name="Overview")).to_be_visible()
+        page.get_by_text("More settings").click()
+        choose(page, "Sampler", "popularity")
+        page.get_by_text("More settings").click()
         press(page, "Start training")
         wait_for(lambda: points(page) >= 1)
         first = points(page)
@@ -71,6 +74,7 @@ def test_from_a_deep_link_on_a_cold_server_to_real_titles(visit, tmp_path):
         expect(page.get_by_text("tcncf train sample --model tcncf")).to_be_visible()
         press(page, "See what it recommends")
         (run,) = tcncf.runs()
+        assert (run.record.settings.sampler, run.record.settings.patience) == ("popularity", 0)
         title = tcncf.recommend(run, "1")["title"][0]
         assert re.search(r"\(\d{4}\)$", title)
         expect(cells(page).filter(has_text=title).first).to_be_attached()

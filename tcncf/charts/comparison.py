@@ -95,13 +95,14 @@ def _lines(
     table: pd.DataFrame, x: str, arms: Sequence[str], measure: Measure, ends: list[float], marker_size: int = 8
 ) -> list[Trace]:
     """The mean over seeds, in a band from the lowest seed to the highest; a level line where x is missing."""
-    spread = table.groupby(["arm", x], dropna=False)[measure.metric].agg(["mean", "min", "max"]).reset_index()
-    bands, lines, groups = [], [], dict(list(spread.groupby("arm")))
-    for arm in [arm for arm in arms if arm in groups]:
-        rows, (colour, symbol) = groups[arm], look_of(arm, arms)
-        is_level = bool(rows[x].isna().all())
-        xs = ends if is_level else rows[x].tolist()
-        mean, low, high = (rows[column].tolist() * (1 + is_level) for column in ("mean", "min", "max"))
+    points: dict[str, list[tuple[float, ...]]] = {}
+    spread = table.groupby(["arm", x], dropna=False)[measure.metric].agg(["mean", "min", "max"])
+    for (arm, place), *values in spread.itertuples():
+        points.setdefault(arm, []).extend((each, *values) for each in (ends if pd.isna(place) else [place]))
+    bands, lines = [], []
+    for arm in [arm for arm in arms if arm in points]:
+        (xs, mean, low, high), (colour, symbol) = map(list, zip(*points[arm], strict=True)), look_of(arm, arms)
+        is_level = xs == ends
         if low != high:
             band = {"x": xs + xs[::-1], "y": high + low[::-1], "fill": "toself", "fillcolor": faded(colour, 0.16)}
             bands.append(band | {"mode": "none", "legendgroup": arm, "showlegend": False, "hoverinfo": "skip"})

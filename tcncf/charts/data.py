@@ -60,11 +60,9 @@ def timeline(steps: pd.DataFrame) -> go.Figure:
     return figure(traces, "Interactions, in order", {"visible": "seconds" in steps}, 320)
 
 
-def taste(column: pd.Series, history: np.ndarray, item_counts: np.ndarray) -> go.Figure:
-    """How often each tag appears in one user's history, beside how often it does in everyone's."""
-    values = tags(column)
-    own = (values[values.index.isin(history)].value_counts() / len(history)).head(8)
-    everyone = pd.Series(item_counts[values.index]).groupby(values.to_numpy()).sum() / item_counts.sum()
+def taste(own: pd.Series, everyone: pd.Series) -> go.Figure:
+    """The share of one user's history that has each tag, beside the share of everyone's."""
+    own = own.nlargest(8)
     traces = [
         {"type": "bar", "orientation": "h", "name": name, "x": shares.to_numpy(), "marker": {"color": colour}}
         | {"hovertemplate": "%{x:.0%}"}

@@ -43,7 +43,11 @@ def directions(vectors: np.ndarray) -> go.Figure:
                 "mode": "lines+markers+text",
                 "hoverinfo": "skip",
             }
-            | {"text": ["", f"user {number}"], "textposition": "top center" if vector[1] >= 0 else "bottom center", "line": {"color": colour, "width": 4}}
+            | {
+                "text": ["", f"user {number}"],
+                "textposition": "top center" if vector[1] >= 0 else "bottom center",
+                "line": {"color": colour, "width": 4},
+            }
             | {"marker": {"size": [0, 9], "opacity": 1}}
         )
     if vectors.shape[1] == 3:

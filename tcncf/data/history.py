@@ -28,6 +28,10 @@ class History:
         return np.bincount(self.item, minlength=self.n_items)
 
     @cached_property
+    def most_popular(self) -> np.ndarray:
+        return np.argsort(-self.item_counts, kind="stable")
+
+    @cached_property
     def starts(self) -> np.ndarray:
         """User u's rows are starts[u] to starts[u + 1]."""
         return np.concatenate([[0], self.counts.cumsum()])

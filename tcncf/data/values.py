@@ -131,5 +131,7 @@ def _since_1970(moments: pd.Series) -> pd.Series:
 def _complete(parsed: pd.Series, text: pd.Series, kind: str) -> pd.Series:
     if parsed.isna().any():
         wrong = text[parsed.isna()].iloc[0][:60]
-        raise UserError(f"In the column {text.name!r}, {wrong!r} is not {kind}; mend it, or use another column or none.")
+        raise UserError(
+            f"In the column {text.name!r}, {wrong!r} is not {kind}; mend it, or use another column or none."
+        )
     return parsed

@@ -68,7 +68,8 @@ class Results:
         )
 
     def users(self, protocol: str) -> np.ndarray:
-        return self.ranks[protocol].min(0) > 0
+        """Which of the tested users this protocol ranked: the same for every run on a split."""
+        return self.ranks[protocol][0] > 0
 
     def values(self, metric: str, k: int, protocol: str, rows: Any = slice(None)) -> np.ndarray:
         """(runs, users) values of a metric."""

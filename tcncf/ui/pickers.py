@@ -14,7 +14,7 @@ from tcncf.lab.store import Record, Run
 from tcncf.ui.widgets import IN_URL
 
 # A longer list than this is searched on the server instead of being sent to the browser.
-MAX_OPTIONS = 2000
+MAX_OPTIONS = 300
 
 
 def data_names() -> dict[str, str]:
@@ -72,9 +72,8 @@ def choose_run(runs: list[tuple[Run, Record]], help_: str) -> tuple[Run, Record]
     return by_id[chosen]
 
 
-def item_options(items: Side, counts: np.ndarray, key: str) -> tuple[list[int], Callable[[int], str]]:
-    """Item indices, most popular first, and their labels. A long catalogue gets a search box."""
-    order = np.argsort(-counts, kind="stable")
+def item_options(items: Side, order: np.ndarray, key: str) -> tuple[list[int], Callable[[int], str]]:
+    """Item indices, in this order, and their labels. A long catalogue gets a search box."""
     if len(items) > MAX_OPTIONS:
         help_ = "Part of a title, or an id. Without it, the list below holds the most popular items."
         query = st.text_input("Search the catalogue", key=f"{key}_search", icon=":material/search:", help=help_).strip()

@@ -1,7 +1,7 @@
 """The parts of the Recommend page."""
 
 import random
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,8 @@ import streamlit as st
 from tcncf import api, exports
 from tcncf.charts import data as charts
 from tcncf.config import CHANNELS
-from tcncf.data.attributes import common_tags
+from tcncf.data.attributes import common_tags, tags
+from tcncf.data.dataset import Dataset
 from tcncf.lab.store import Record, Run
 from tcncf.ui import pickers, widgets
 from tcncf.ui.data_profile import steps_of
@@ -53,8 +54,9 @@ def user_profile(recommender: "Recommender", user: int, ranking: "Ranking") -> N
         for name, value in data.users.attributes.iloc[user].dropna().items()
     ]
     st.caption(plain(" · ".join([f"{len(ranking.history):,} interactions", *facts])))
-    for _, column in list(data.items.attributes.select_dtypes(exclude="number").items())[:1]:
-        widgets.chart(charts.taste(column, ranking.history, recommender.split.train.item_counts), "taste")
+    for name in data.items.attributes.select_dtypes(exclude="number").columns[:1]:
+        own = tags(data.items.table[name].iloc[ranking.history]).value_counts() / len(ranking.history)
+        widgets.chart(charts.taste(own, _everyones_taste(data, name)), "taste")
     history = steps_of(recommender.split, user).loc[ranking.history[::-1]]
     widgets.table(history[["title", "role"]].set_axis(["History, latest first", "Part"], axis=1), height=250)
 
@@ -109,7 +111,7 @@ def reasons(recommender: "Recommender", ranking: "Ranking", k: int, key: str) ->
     with right:
         widgets.section("Look up any item")
         key = f"lookup_{key}_{recommender.data.key}"
-        options, label = pickers.item_options(items, recommender.split.train.item_counts, key)
+        options, label = pickers.item_options(items, recommender.split.train.most_popular, key)
         item = st.selectbox(
             "Item",
             options,
@@ -164,7 +166,7 @@ def side_by_side(runs: list[tuple[Run, Record]], user_id: str, before_test: bool
 
 def newcomer_form(recommender: "Recommender") -> tuple[list[str], dict[str, Any]]:
     data, key = recommender.data, f"liked_{recommender.data.key}"
-    options, label = pickers.item_options(data.items, recommender.split.train.item_counts, key)
+    options, label = pickers.item_options(data.items, recommender.split.train.most_popular, key)
     help_ = "Type to search. The last one you pick counts as the most recent."
     liked = st.multiselect(
         "Items you like", options, format_func=label, key=key, max_selections=200, help=help_, **widgets.KEPT
@@ -181,3 +183,9 @@ def newcomer_form(recommender: "Recommender") -> tuple[list[str], dict[str, Any]
         else:
             attributes[name] = st.selectbox(options=sorted(common_tags(column)), index=None, **common)
     return list(data.items.ids[liked]), {name: value for name, value in attributes.items() if value is not None}
+
+
+@lru_cache(maxsize=3)
+def _everyones_taste(data: Dataset, attribute: str) -> pd.Series:
+    values = tags(data.items.table[attribute])
+    return pd.Series(np.bincount(data.item)[values.index]).groupby(values.to_numpy()).sum() / len(data)

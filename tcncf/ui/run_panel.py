@@ -1,5 +1,8 @@
 """One run on the Train page: where it is, its curves, and its test results."""
 
+import sys
+import threading
+from importlib import import_module
 from statistics import median
 
 import streamlit as st
@@ -146,3 +149,5 @@ def _results(run: Run, record: Record, test: dict[str, dict[str, float]]) -> Non
     st.code(api.command_for(record), "bash", wrap_lines=True)
     if st.button("See what it recommends", icon=":material/person_search:"):
         widgets.go("recommend", run)
+    if "torch" not in sys.modules:  # the next page needs it, and the results take a moment to read
+        threading.Thread(target=import_module, args=("tcncf.lab.runner",), daemon=True).start()

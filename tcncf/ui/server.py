@@ -12,8 +12,10 @@ from contextlib import asynccontextmanager, suppress
 import psutil
 import streamlit.web.cli
 
+from tcncf.charts import comparison
 from tcncf.errors import UserError
-from tcncf.lab import queue
+from tcncf.lab import queue, results
+from tcncf.lab.statistics import Measure
 from tcncf.paths import APP_FOLDER, home
 from tcncf.ui.visitors import is_loopback
 
@@ -22,8 +24,16 @@ FIRST_PORT = 8501
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    threading.Thread(target=queue.serve, daemon=True).start()
+    for work in (queue.serve, _warm_up):
+        threading.Thread(target=work, daemon=True).start()
     yield
+
+
+def _warm_up() -> None:
+    """Plotly loads its parts on first use; better now than under the first click."""
+    for study, _ in results.recorded_studies()[:1]:
+        found = results.load(study)
+        comparison.by_factors(found.table((10,), "sampled"), found.arms, Measure()).to_json()
 
 
 def launch(host: str, port: int | None, browser: bool, names: list[str]) -> None:

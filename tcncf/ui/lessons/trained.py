@@ -36,7 +36,7 @@ def forward_pass() -> None:
     row = st.container(horizontal=True)
     with row:
         data, user = trained.split.data, _choose_user(trained)
-    popular = np.argsort(-trained.split.train.item_counts, kind="stable")[:300]
+    popular = trained.split.train.most_popular[:300]
     films = dict(zip(data.items.titles[popular], popular.tolist(), strict=True))
     item = films[row.selectbox("Film", films, key="film", help="One of the 300 most rated.", **IN_URL)]
     traced = lessons.trace(trained, user, item)
@@ -64,7 +64,7 @@ def autoencoder() -> None:
     vector.data[np.random.default_rng(0).permutation(vector.nnz)[: vector.nnz * hidden // 100]] = 0
     vector.eliminate_zeros()
     code, rebuilt = trained.network.autoencoder("user").encode_and_decode(vector)
-    order = np.argsort(-train.item_counts, kind="stable")[:400]
+    order = train.most_popular[:400]
     state = np.select(
         [np.isin(order, vector.indices), np.isin(order, train.of(user))], ["given", "hidden"], "never chosen"
     )
@@ -108,9 +108,11 @@ def embeddings() -> None:
     trained = _network()
     from tcncf import lessons
 
-    items, shown = trained.split.data.items, np.argsort(-trained.split.train.item_counts, kind="stable")[:600]
+    items, shown = trained.split.data.items, trained.split.train.most_popular[:600]
     help_ = "GMF is told neither; the colours only help you read the map."
-    colour = st.segmented_control("Colour by", ["Genre", "Era"], default="Genre", required=True, key="colour", help=help_, **IN_URL)
+    colour = st.segmented_control(
+        "Colour by", ["Genre", "Era"], default="Genre", required=True, key="colour", help=help_, **IN_URL
+    )
     if colour == "Era":
         names, groups = ERAS, np.array(ERAS)[np.digitize(items.table["year"].iloc[shown], [1980, 1993, 1997, 2003])]
     else:
