@@ -72,7 +72,7 @@ def go(page: Page, name: str, chart: bool = False) -> None:
 
 
 @cli.command()
-def timings(ml_1m: str) -> None:
+def timings(ml_1m: str, screenshot: str = "") -> None:
     with serving(os.environ["TCNCF_HOME"]) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
         page = opened(browser, f"{server.url}/train")
@@ -85,6 +85,9 @@ def timings(ml_1m: str) -> None:
         repeated("A control while it trains", page, lambda n: pill.click(), 6)
         page.get_by_text("Test, sampled").wait_for()
         print(f"Default run, ends: {time.perf_counter() - start:.1f} s")
+        if screenshot:
+            page.wait_for_timeout(1000)
+            page.screenshot(path=screenshot, clip={"x": 0, "y": 0, "width": 1440, "height": 815})
         for name in ("Compare", "Ablation"):
             go(page, name, chart=True)
             repeated(

@@ -19,11 +19,12 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "(?:python|bash)")], ids=lambda page: page.name
 )
-def test_the_examples_run(page, command, tmp_path, monkeypatch):
+def test_the_examples_run(page, command, tmp_path, monkeypatch, capsys):
     """Blocks marked `sh` install things, serve or take minutes, and are not run."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "orders.csv").write_text("".join(blocks(page, "csv")))
     exec("".join(blocks(page, "python")), {})
+    capsys.readouterr()
     for line in "".join(blocks(page, "bash")).splitlines():
         command(*(tcncf.runs()[0].id if word == "RUN" else word for word in shlex.split(line)[1:]))
     assert all(run.status == "finished" for run in tcncf.runs())
