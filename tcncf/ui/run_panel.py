@@ -14,7 +14,7 @@ from tcncf.lab.store import Record, Run, Status
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.widgets import plain
 
-TICK_SECONDS = 0.5
+TICK_SECONDS = 0.8
 MORE_EPOCHS = 5
 BADGES: dict[Status, tuple[str, str]] = {
     "queued": ("gray", "schedule"),
