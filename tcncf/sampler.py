@@ -15,7 +15,7 @@ from tcncf.model.network import Scorer
 NO_ITEM = -1
 # Up to this many user-item pairs, the rank sampler orders the whole catalogue for every user.
 MAX_RANKED_PAIRS = 32_000_000
-MIN_POOL = 128
+MIN_POOL = 64
 _BLOCK_DRAWS = 1 << 16
 
 
@@ -43,7 +43,10 @@ class Sampler:
         return drawn
 
     def _draw_block(self, users: slice, rows: slice, quantiles: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        user = self.train.user[rows]
+        return self._unseen_at(quantiles, self.train.user[rows], rows)
+
+    def _unseen_at(self, quantiles: np.ndarray, user: np.ndarray, rows: slice) -> np.ndarray:
+        """`rows` holds all the interactions of these users."""
         point = (quantiles * self._remaining[user]).astype(np.int64)
         line_start = user * self._ends[-1] - self._cut_earlier[user]
         cuts_passed = rows.start + _search(self._cuts_at[rows], line_start + point)
@@ -62,7 +65,7 @@ class RankSampler(Sampler):
     """The paper's: of n unseen items sorted by rising score, the r-th has weight exp(-tilt * r / n).
 
     With no tilt it is the uniform sampler, and needs no scores. On a large catalogue the ranking is
-    within a random pool, new for every block of users and epoch.
+    within a random pool, new for every user and epoch: a shared pool leaves most items never drawn.
     """
 
     def __init__(self, train: History, scorer: Scorer | None = None, tilt: float = 0.0) -> None:
@@ -71,38 +74,33 @@ class RankSampler(Sampler):
 
     @cached_property
     def _whole_ranking(self) -> np.ndarray:
-        everything, users = np.arange(self.train.n_items), self.train.n_users
-        step = max(1, 4 * _BLOCK_DRAWS // len(everything))
-        blocks = (slice(first, min(first + step, users)) for first in range(0, users, step))
-        return np.concatenate([self._rank(block, everything)[0] for block in blocks])
-
-    def _rank(self, users: slice, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each user's pool by rising score with the seen items last, and how many are unseen."""
-        seen = self.train.matrix[users][:, pool]
-        if self.scorer:
-            scores = self.scorer(np.arange(users.start, users.stop), pool).cpu().contiguous().numpy()
-            scores[seen.nonzero()] = np.inf
-            order = scores.argsort(1)
-        else:
-            order = seen.astype(bool).toarray().argsort(1, kind="stable")
-        return pool.astype(np.min_scalar_type(-self.train.n_items))[order], len(pool) - np.diff(seen.indptr)
+        """Each user's items by rising score, with the seen ones last."""
+        train = self.train
+        ranking = np.empty((train.n_users, train.n_items), np.min_scalar_type(-train.n_items))
+        step = max(1, 4 * _BLOCK_DRAWS // train.n_items)
+        for users in np.split(np.arange(train.n_users), range(step, train.n_users, step)):
+            seen = train.matrix[users].astype(bool).toarray()
+            if self.scorer:
+                ranking[users] = np.where(seen, np.inf, self.scorer(users, None).cpu().contiguous().numpy()).argsort(1)
+            else:
+                ranking[users] = seen.argsort(1, kind="stable")
+        return ranking
 
     def _draw_block(self, users: slice, rows: slice, quantiles: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        train = self.train
+        train, everyone = self.train, np.arange(users.start, users.stop)
         if train.n_users * train.n_items <= MAX_RANKED_PAIRS:
-            ranking, unseen = self._whole_ranking[users], self._remaining[users]
-        elif self.tilt:
-            size = min(train.n_items, max(MIN_POOL, quantiles.size // (users.stop - users.start)))
-            ranking, unseen = self._rank(users, np.sort(random.choice(train.n_items, size, replace=False)))
+            ranking, ranked = self._whole_ranking[users], self._remaining[users]
+        elif self.scorer and self.tilt:
+            size = max(MIN_POOL, quantiles.size // len(everyone))
+            pool = self._unseen_at(random.random((len(everyone), size)), everyone[:, None], rows)
+            order = self.scorer(everyone, np.maximum(pool, 0)).cpu().contiguous().numpy().argsort(1)
+            ranking, ranked = np.take_along_axis(pool, order, 1), np.full(len(everyone), size)
         else:
             return super()._draw_block(users, rows, quantiles, random)
         user = train.user[rows] - users.start
         position = np.log1p(quantiles * np.expm1(-self.tilt)) / -self.tilt if self.tilt else quantiles
-        nth = np.minimum((position * unseen[user]).astype(np.int64), unseen[user] - 1)
-        drawn = ranking.take(user * ranking.shape[1] + nth)
-        if unseen.all():
-            return drawn
-        return np.where(unseen[user] > 0, drawn, super()._draw_block(users, rows, quantiles, random))
+        nth = np.minimum((position * ranked[user]).astype(np.int64), ranked[user] - 1)
+        return np.where(nth >= 0, ranking.take(user * ranking.shape[1] + nth), NO_ITEM)
 
 
 def _search(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:

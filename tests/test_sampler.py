@@ -17,7 +17,7 @@ TRAIN = History(*np.nonzero(SEEN), *SEEN.shape)
 
 def scores_for(shape):
     table = torch.randn(shape, generator=torch.Generator().manual_seed(1))
-    return table, lambda users, items: table[users][:, items]
+    return table, lambda users, items: table[users] if items is None else table[users[:, None], items]
 
 
 @pytest.fixture(params=["small catalogue", "large catalogue"])
@@ -45,7 +45,8 @@ def test_popularity(alpha):
 
 
 @pytest.mark.parametrize("tilt", [1, 3, 0, -2])
-def test_rank(tilt, either_path):
+def test_rank(tilt, either_path, monkeypatch):
+    monkeypatch.setattr(sampler, "MIN_POOL", 500_000)  # so that the pool adds no noise of its own
     table, scorer = scores_for(SEEN.shape)
 
     def weights(user, unseen):
@@ -54,13 +55,13 @@ def test_rank(tilt, either_path):
     assert_draws_follow(RankSampler(TRAIN, scorer, tilt), weights)
 
 
-def test_ranking_within_pools_keeps_the_tilt_and_reaches_the_whole_catalogue(monkeypatch):
+def test_one_epoch_of_ranking_within_pools_keeps_the_tilt_and_reaches_the_whole_catalogue(monkeypatch):
     monkeypatch.setattr(sampler, "MAX_RANKED_PAIRS", 0)
-    train = History(np.arange(50), np.arange(50), 50, 2000)
-    rising = RankSampler(train, lambda users, items: torch.tensor(items).float().repeat(len(users), 1), tilt=1)
-    drawn = np.concatenate([rising.draw(4, np.random.default_rng(epoch)) for epoch in range(200)])
+    train = History(np.arange(10_000), np.arange(10_000) % 2000, 10_000, 2000)
+    rising = RankSampler(train, lambda users, items: torch.tensor(items).float(), tilt=1)
+    drawn = rising.draw(4, np.random.default_rng(0))
     assert drawn.mean() / 2000 == pytest.approx(1 - 1 / (np.e - 1), abs=0.01)  # the mean of e^-x on [0, 1]
-    assert len(np.unique(drawn)) > 1950
+    assert len(np.unique(drawn)) > 1990
 
 
 @given(st.integers(0, 1000), st.integers(1, 9), st.floats(0.1, 1), st.booleans())
