@@ -140,6 +140,9 @@ class Settings(Checked):
     split_seed: Annotated[
         int, setting("Split seed", "Fixes timestamp ties and the items to rank against.", ge=0, lt=2**32)
     ] = 0
+    bfloat16: Annotated[
+        bool, setting("bfloat16", "Train the towers in half precision, if the processor has it built in.")
+    ] = True
     threads: Annotated[
         int, setting("Threads", "Processor threads; results repeat exactly at the same count.", ge=1, le=256)
     ] = 1
@@ -195,6 +198,8 @@ class Settings(Checked):
             "fused_rate": len(on) > 1 and self.pretrain_epochs > 0,
         }
         names.update(name for group, holds in conditions.items() if holds for name in group.split())
+        if "depth" in names and self.factors >= 32:  # in narrower towers, converting costs what it saves
+            names.add("bfloat16")
         return [name for name in Settings.model_fields if name in names]
 
 

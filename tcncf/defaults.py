@@ -53,6 +53,7 @@ def scaled(size: Size, model: str, tuned: dict[str, Any], chosen: dict[str, Any]
     if "epochs" not in preset(model).reads and preset(model).family == "classical":
         chosen = chosen | {"epochs": 1}
     settings = Settings.checked(**values | chosen)
+    chosen = {name: getattr(settings, name) for name in chosen}  # "8" is now 8
     widening = settings.factors / TUNED_FACTORS
     decay, epochs, batch = settings.decay * math.sqrt(widening), settings.epochs, settings.batch
     derived: dict[str, Any] = {"l2": _round(settings.l2 * (math.sqrt(widening) if model == "ials" else 1))}

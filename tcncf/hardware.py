@@ -7,11 +7,19 @@ from contextlib import contextmanager
 
 import torch
 
+from tcncf.config import Settings
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def uses_bfloat16(settings: Settings) -> bool:
+    """For the towers' layers in training. Weights, losses and all scoring stay in float32."""
+    wanted = settings.bfloat16 and "bfloat16" in settings.in_use() and device().type == "cpu"
+    return wanted and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager
@@ -32,9 +40,10 @@ def training_mode(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def describe(threads: int) -> str:
+def describe(settings: Settings) -> str:
     if torch.cuda.is_available():
         return torch.cuda.get_device_name()
     capabilities = torch.cpu.get_capabilities()
     name = capabilities.get("cpu_name") or platform.machine()
-    return f"{name} ({torch.backends.cpu.get_cpu_capability()}), {threads} thread{'s' * (threads > 1)}"
+    threads, lowered = settings.threads, ", bfloat16" * uses_bfloat16(settings)
+    return f"{name} ({torch.backends.cpu.get_cpu_capability()}{lowered}), {threads} thread{'s' * (threads > 1)}"

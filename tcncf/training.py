@@ -15,7 +15,7 @@ from tcncf.data.split import Split
 from tcncf.errors import UserError
 from tcncf.evaluation import DIVERGED
 from tcncf.losses import LOSSES, softmax_of_margins
-from tcncf.model.channels import Users
+from tcncf.model.channels import Tower, Users
 from tcncf.model.lookup import Rows
 from tcncf.model.network import Network, build_network
 from tcncf.optimiser import Group, Optimiser
@@ -33,6 +33,7 @@ GUIDE_EPOCHS = 3
 class GradientTrainer:
     def __init__(self, network: Network, settings: Settings, split: Split) -> None:
         self.settings, self.split, self.train = settings, split, split.train
+        self.bfloat16 = hardware.uses_bfloat16(settings)
         network.initialise(torch.Generator().manual_seed(settings.seed))
         self.network = network.to(hardware.device())
         # What gets scored and kept: a running average of the network's weights.
@@ -103,8 +104,11 @@ class GradientTrainer:
     def _loss(self, users: Users, items: Rows, alone: float, random: np.random.Generator) -> tuple[Tensor, Tensor]:
         """`alone` is the share of the loss that judges each channel by its own logit."""
         loss, channels = LOSSES[self.settings.loss], self.network.each_channel()
-        sides = [(channel, channel.users(users), channel.items()) for channel in channels]
-        logits = [channel(user, table, items) for channel, user, table in sides]
+        sides, logits = [], []
+        for channel in channels:
+            with torch.autocast("cpu", enabled=self.bfloat16 and isinstance(channel, Tower)):
+                sides.append((channel, user := channel.users(users), table := channel.items()))
+                logits.append(channel(user, table, items).float())
         fused = loss(self.network.fuse(torch.stack(logits))).mean()
         if len(channels) == 1:
             alone = float(self.settings.shared_negatives > 0 and channels[0].is_dot_product)

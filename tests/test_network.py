@@ -66,6 +66,8 @@ def test_the_look_ups_have_the_gradients_of_plain_indexing():
     assert torch.allclose(rows.dot(table, vectors), (table[rows.index] * vectors).sum(-1))
     assert torch.allclose(rows.blend(table, weights), (table[rows.index] * weights[..., None]).sum(0))
     assert torch.autograd.gradcheck(lambda t: 2 * relu_(rows.take(t)), table)
+    assert torch.equal(rows.plus(table, vectors), table[rows.index] + vectors)
+    assert torch.autograd.gradcheck(rows.plus, (table, vectors))
     assert torch.autograd.gradcheck(rows.dot, (table, vectors))
     assert torch.autograd.gradcheck(lambda t: rows.blend(t, weights), table)
 
@@ -99,6 +101,21 @@ def test_pre_training_teaches_each_channel_as_if_it_were_alone(clubs):
 )
 def test_each_option_learns(clubs, chosen):
     assert max(epoch.hr for epoch in fitted(clubs, "ncf", patience=0, **chosen).history) > 0.35  # chance is 0.1
+
+
+def test_bfloat16_needs_a_processor_that_has_it_and_costs_no_accuracy(clubs, monkeypatch):
+    def losses(native, **chosen):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+        return [epoch.loss for epoch in fitted(clubs, "tcncf", factors=32, epochs=3, **chosen).history]
+
+    exact, halved = losses(True, bfloat16=False), losses(True)
+    assert losses(False) == exact != halved
+    assert halved == pytest.approx(exact, rel=0.02)
+
+
+def test_numbers_given_as_text_are_numbers(clubs):
+    as_text = defaults.settings_for(clubs.size, factors="64", epochs="9", batch="64")
+    assert as_text == defaults.settings_for(clubs.size, factors=64, epochs=9, batch=64)
 
 
 @pytest.mark.parametrize(("factors", "batch", "rate"), [(8, 128, 0.0001), (64, 1024, 0.005)])

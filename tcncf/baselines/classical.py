@@ -29,7 +29,7 @@ class Classical(nn.Module):
         def score(users: np.ndarray, items: np.ndarray | None) -> Tensor:
             if items is None:
                 return self.score_all(users)
-            return self.score_some(users, torch.from_numpy(items).long().expand(len(users), -1))
+            return self.score_some(users, torch.from_numpy(items).long())
 
         return score
 

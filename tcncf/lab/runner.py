@@ -32,7 +32,7 @@ def execute(run: Run, progress: Progress = silent, inputs: Path | None = None) -
     checkpoint once they end. A failure is recorded in the run and then raised.
     """
     record = run.record
-    record.hardware = hardware.describe(record.settings.threads)
+    record.hardware = hardware.describe(record.settings)
     try:
         with hardware.training_mode(record.settings.threads):
             _train(run, record, _watching(run, progress), inputs)

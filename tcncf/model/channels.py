@@ -144,9 +144,9 @@ class Tower(Channel):
         return self.first_of_item(self.item_table())
 
     def activations(self, user: Tensor, table: Tensor, items: Items) -> list[Tensor]:
-        hidden = [relu_(items.take(table).add_(user)).flatten(0, 1)]  # (n * B, d)
+        hidden = [relu_(items.plus(table, user)).flatten(0, 1)]  # (n * B, d)
         for layer in cast(list[nn.Linear], self.layers):
-            hidden.append(relu_((hidden[-1] @ layer.weight.T).add_(layer.bias)))
+            hidden.append(relu_(layer(hidden[-1])))
         return hidden
 
     def forward(self, user: Tensor, table: Tensor, items: Items) -> Tensor:

@@ -4,7 +4,7 @@ PyTorch's own scatter is slow on a CPU and differs from run to run on a GPU. Her
 are sorted once, and every table's gradient is one `embedding_bag` call.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,10 @@ class Rows:
     def take(self, table: Tensor) -> Tensor:
         """table[index]"""
         return _Take.apply(table, self)
+
+    def plus(self, table: Tensor, vectors: Tensor) -> Tensor:
+        """table[index] + vectors"""
+        return _Plus.apply(table, vectors, self)
 
     def dot(self, table: Tensor, vectors: Tensor) -> Tensor:
         """(table[index] * vectors).sum(-1)"""
@@ -65,16 +69,19 @@ class Rows:
 
 
 class EveryRow:
-    """Stands in for `Rows` when every user meets the same rows: the whole table, unless some are named."""
+    """Stands in for `Rows` when every user meets the whole table."""
 
-    def __init__(self, users: int, rows: np.ndarray | None = None) -> None:
-        self.users, self.rows = users, slice(None) if rows is None else rows
+    def __init__(self, users: int) -> None:
+        self.users = users
 
     def take(self, table: Tensor) -> Tensor:
-        return table[self.rows, None].expand(-1, self.users, -1).clone(memory_format=torch.contiguous_format)
+        return table[:, None].expand(-1, self.users, -1).clone(memory_format=torch.contiguous_format)
+
+    def plus(self, table: Tensor, vectors: Tensor) -> Tensor:
+        return table[:, None] + vectors
 
     def dot(self, table: Tensor, vectors: Tensor) -> Tensor:
-        return table[self.rows] @ vectors.T
+        return table @ vectors.T
 
 
 def sparse_product(matrix: sparse.csr_array, dense: Tensor) -> Tensor:
@@ -97,6 +104,25 @@ class _Take(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return ctx.rows.sum_by_row(gradient, ctx.length), None
+
+
+class _Plus(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, vectors: Tensor, rows: Rows) -> Tensor:
+        ctx.rows, ctx.length = rows, len(table)
+        return rows.take(table).add_(vectors)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        # gradient.sum(0), which takes ten times as long in bfloat16
+        of_vectors = embedding_bag(_columns(*gradient.shape[:2], gradient.device), gradient.flatten(0, 1), mode="sum")
+        return ctx.rows.sum_by_row(gradient, ctx.length), of_vectors, None
+
+
+@lru_cache(maxsize=4)
+def _columns(rows: int, columns: int, device: torch.device) -> Tensor:
+    """The flat positions in each column of a matrix."""
+    return torch.arange(rows * columns, device=device).view(rows, columns).T.contiguous()
 
 
 class _Dot(torch.autograd.Function):

@@ -15,7 +15,7 @@ from tcncf.model.autoencoder import Autoencoder
 from tcncf.model.channels import GMF, MF, Auxiliary, Channel, Embedding, SigmoidGMF, Time, Tower, Users
 from tcncf.model.lookup import EveryRow, Rows
 
-# (B,) users and (B, n) items, (n,) items for them all, or None for every item -> (B, n) scores.
+# (B,) users and (B, n) items, or None for every item -> (B, n) scores.
 Scorer = Callable[[np.ndarray, np.ndarray | None], Tensor]
 
 EMBEDDING_SPREAD = 0.03
@@ -58,7 +58,7 @@ class Network(nn.Module):
         @torch.no_grad()
         def terms(users: np.ndarray, items: np.ndarray | None) -> Tensor:
             who = Rows(users, device)
-            what = EveryRow(len(users), items) if items is None or items.ndim == 1 else Rows(items.T, device)
+            what = EveryRow(len(users)) if items is None else Rows(items.T, device)
             logits = torch.stack([channel(who.take(user), table, what) for channel, user, table in sides])
             return (self.shares[:, None, None] * logits).transpose(1, 2)
 
