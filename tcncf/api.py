@@ -1,6 +1,7 @@
 """The path that Python callers, the command line and the app all take. torch is imported on first need."""
 
 import shlex
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -84,6 +85,19 @@ def recommender(run: Run | str) -> "Recommender":
     if not run.weights.exists():
         raise UserError(f"Run {run.id} has no trained model yet.")
     return _recommender(run.folder, run.weights.stat().st_mtime_ns)
+
+
+def delete_data(key: str) -> None:
+    """Remove a stored data set, with the runs and studies made on it: none of them opens without it."""
+    made = [study for study, plan in studies.all_studies() if plan.data_key == key]
+    trained = [run for run, record in store.all_runs()[0] if record.data_key == key]
+    if any(study.is_running for study in made) or any(run.status in ("queued", "running") for run in trained):
+        raise UserError("A run or study is using this data; stop it first.")
+    for run in trained:
+        run.delete()
+    for folder in [*(study.folder for study in made), datasets.folder_of(key)]:
+        shutil.rmtree(folder)
+    datasets.read.cache_clear()
 
 
 def runs() -> list[Run]:

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[1]
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("TCNCF_HOME", str(tmp_path / "workspace"))
+    monkeypatch.setenv("TCNCF_CORES", "2")
     return tmp_path / "workspace"
 
 

@@ -12,6 +12,7 @@ from conftest import ROOT, club_rows
 from playwright.sync_api import expect, sync_playwright
 
 import tcncf
+from tcncf.lab import datasets
 from tcncf.lab import study as studies
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in TCNCF_CHROMIUM")
@@ -137,6 +138,12 @@ def test_a_shops_order_log_from_upload_to_download(visit, tmp_path):
         with page.expect_download() as download:
             page.get_by_role("button", name="All users' lists").click()
         lists = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
+        page.get_by_role("link", name="Data").click()
+        press(page, "Delete")
+        expect(page.get_by_text("with the 1 run and any studies")).to_be_visible()
+        press(page, "Yes, delete")
+        expect(page.get_by_text("100,004", exact=True)).to_be_visible()
+    assert not tcncf.runs() and not datasets.all_stored()
     assert set(lists["user"]) == set(orders["Kunde"]) and len(lists) == 1200
     assert lists["title"].equals("'=SUM(1) " + HOSTILE + lists["id"])
 

@@ -3,6 +3,8 @@ import io
 import json
 import os
 import shlex
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +13,7 @@ from browser import wait_for
 
 import tcncf
 from tcncf import UserError, api
-from tcncf.lab import archive, queue, store
+from tcncf.lab import archive, datasets, queue, store
 from tcncf.lab.worker import Worker
 
 
@@ -66,15 +68,38 @@ def test_runs_queued_at_once_all_wait_and_a_stopped_one_leaves(clubs):
     assert runs[0].status == "stopped" and runs[0].id not in queue.waiting()
 
 
+def test_the_queue_trains_as_many_at_once_as_leave_a_core_free(clubs, monkeypatch):
+    monkeypatch.setenv("TCNCF_CORES", "3")
+    runs = [api.submit(clubs, "gmf", epochs=1000, patience=0, batch=4) for _ in range(3)]
+    with subprocess.Popen([sys.executable, "-c", "from tcncf.lab import queue; queue.serve()"]) as server:
+        try:
+            wait_for(lambda: all(run.record.history for run in runs[:2]))
+            assert [run.status for run in runs] == ["running", "running", "queued"]
+            runs[0].stop()
+            wait_for(lambda: [run.status for run in runs] == ["stopped", "running", "running"])
+        finally:
+            server.kill()
+
+
 def test_the_queue_is_bounded_for_a_visitor_and_for_all(clubs, monkeypatch):
     monkeypatch.setattr(queue, "MAX_WAITING", 4)
-    for _ in range(3):
-        api.submit(clubs, owner="a")
+    runs = [api.submit(clubs, owner="a") for _ in range(3)]
     with pytest.raises(UserError, match="You have 3 runs waiting"):
         api.submit(clubs, owner="a")
+    (runs[0].folder / "run.json").write_text("damaged")  # which must not stop anyone else
     api.submit(clubs, owner="b")
     with pytest.raises(UserError, match="queue is full"):
         api.submit(clubs, owner="c")
+
+
+def test_deleting_data_takes_its_runs_and_no_others_and_waits_for_a_queued_one(clubs):
+    other, waiting = tcncf.train("synthetic", "popularity"), api.submit(clubs)
+    with pytest.raises(UserError, match="stop it first"):
+        api.delete_data(clubs.key)
+    waiting.stop()
+    api.delete_data(clubs.key)
+    assert [run.id for run in tcncf.runs()] == [other.id] and other.data_folder.is_dir()
+    assert [entry.name for entry in datasets.all_stored()] == ["synthetic"]
 
 
 def test_a_diverging_run_says_what_to_change(clubs):

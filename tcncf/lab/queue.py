@@ -1,16 +1,20 @@
 """The queue of runs: an empty ticket file for each, served oldest first."""
 
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from tcncf import defaults
 from tcncf.errors import UserError
-from tcncf.lab.store import Run, open_run
+from tcncf.lab.store import Run, all_runs
 from tcncf.lab.worker import Worker
 from tcncf.paths import home
 
 MAX_WAITING = 60
 MAX_WAITING_PER_VISITOR = 3
+MAX_WORKERS = 8
+NICENESS = 5
 
 
 def waiting() -> list[str]:
@@ -22,7 +26,8 @@ def check_room(owner: str) -> None:
     queued = waiting()
     if len(queued) >= MAX_WAITING:
         raise UserError(f"The queue is full, with {MAX_WAITING} runs waiting; try again when some have ended.")
-    if owner and sum(open_run(run_id).record.owner == owner for run_id in queued) >= MAX_WAITING_PER_VISITOR:
+    own = [run for run, record in all_runs()[0] if record.owner == owner and run.id in queued] if owner else []
+    if len(own) >= MAX_WAITING_PER_VISITOR:
         raise UserError(f"You have {MAX_WAITING_PER_VISITOR} runs waiting; let one start, or stop one, first.")
 
 
@@ -32,18 +37,34 @@ def add(run: Run) -> None:
 
 
 def serve() -> None:
-    """Train queued runs one after another, for as long as this process lives."""
-    worker = Worker(niceness=5)
-    worker.start()
+    """Train queued runs for as long as this process lives: several at once, while a core stays free for pages."""
+    idle, busy = [Worker(NICENESS)], dict[str, int]()
+    idle[0].start()
+
+    def train(run: Run, worker: Worker) -> None:
+        queued_at = _queued_at(run.ticket)
+        worker.execute(run)
+        worker.start()
+        if _queued_at(run.ticket) == queued_at:  # it could not even be started
+            run.ticket.unlink(missing_ok=True)
+        idle.append(worker)
+        del busy[run.id]
+
     while True:
-        for run_id in waiting()[:1]:
+        for run_id in [run_id for run_id in waiting() if run_id not in busy][:1]:
             run = Run(home() / "runs" / run_id)
-            queued_at = _queued_at(run.ticket)
-            worker.execute(run)
-            worker.start()
-            if _queued_at(run.ticket) == queued_at:  # it could not even be started
-                run.ticket.unlink(missing_ok=True)
+            threads = _threads_of(run)
+            if not busy or (len(busy) < MAX_WORKERS and sum(busy.copy().values()) + threads < defaults.cores()):
+                busy[run_id] = threads
+                worker = idle.pop() if idle else Worker(NICENESS)
+                threading.Thread(target=train, args=(run, worker), daemon=True).start()
         time.sleep(0.05)
+
+
+def _threads_of(run: Run) -> int:
+    with suppress(UserError):
+        return run.record.settings.threads
+    return 1
 
 
 def _queued_at(ticket: Path) -> int:

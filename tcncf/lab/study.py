@@ -32,7 +32,7 @@ _NOT_AXES = {"model", "factors", "seed", "split_seed", "validation", "threads"}
 
 class Cell(BaseModel):
     arm: str
-    # Derived from the data and the settings, so that no study repeats a run that any study has finished.
+    # From the data, the settings and the version, so that no study repeats a run that any study has finished.
     run: str
     settings: Settings
 
@@ -74,7 +74,7 @@ def plan(
     combinations = list(itertools.islice(itertools.product(*vary.values()), MAX_RUNS + 1))
     if not 0 < len(models) * len(factors) * seeds * len(combinations) <= MAX_RUNS:
         raise UserError(f"A study needs a model, a factor size and a seed, and has at most {MAX_RUNS} runs.")
-    cells: dict[str, Cell] = {}
+    cells, this_version = dict[str, Cell](), version("tcncf")
     for seed, width, model in itertools.product(range(seeds), sorted(factors), models):
         base = defaults.settings_for(data.size, model, factors=width, seed=seed, threads=1, **shared)
         for values in combinations:
@@ -82,7 +82,7 @@ def plan(
             defaults.check_fits(settings, data.size)
             used = {key: getattr(settings, key) for key in settings.in_use()}
             arm = ", ".join([model, *(f"{key}={spelled(used[key])}" for key in vary if key in used)])
-            run = STUDY_PREFIX + hashlib.sha256(f"{data.key}{used}".encode()).hexdigest()[:16]
+            run = STUDY_PREFIX + hashlib.sha256(f"{data.key}{used}{this_version}".encode()).hexdigest()[:16]
             cells.setdefault(run, Cell(arm=arm, run=run, settings=settings))
     if idle := [key for key in vary if not any(key in cell.settings.in_use() for cell in cells.values())]:
         raise UserError(f"{idle[0]} makes no difference to {', '.join(models)} as set up here.")

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 import psutil
 import streamlit.web.cli
 
+from tcncf import defaults
 from tcncf.charts import comparison
 from tcncf.errors import UserError
 from tcncf.lab import queue, results
@@ -37,6 +38,7 @@ def _warm_up() -> None:
 
 
 def launch(host: str, port: int | None, browser: bool, names: list[str]) -> None:
+    defaults.cores()  # a wrong TCNCF_CORES should end the command, not the queue's thread
     home().mkdir(parents=True, exist_ok=True)
     port = _free_port(host, [port] if port else list(range(FIRST_PORT, FIRST_PORT + 100)))
     # Only requests addressed to this machine are served, so that another site cannot pose as it.
