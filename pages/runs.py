@@ -66,12 +66,9 @@ def settings_table(chosen: list[tuple[Run, Record]]) -> pd.DataFrame:
 widgets.heading("Runs", "Everything trained in this workspace: compare settings, rename, export or delete.")
 runs, damaged = store.all_runs()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    words = (
-        st.text_input("Filter", icon=":material/search:", help="Words in a run's name, data, status or id.", width=360)
-        .lower()
-        .split()
-    )
-    with_studies = st.toggle("Studies' runs", help="List the runs that studies made as well.")
+    help_ = "Words in a run's name, data, status or id."
+    words = st.text_input("Filter", icon=":material/search:", help=help_, width=360, disabled=not runs).lower().split()
+    with_studies = st.toggle("Studies' runs", help="List the runs that studies made as well.", disabled=not runs)
     st.space("stretch")
     if st.button("Import", icon=":material/upload:"):
         import_run()

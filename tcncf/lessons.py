@@ -93,11 +93,15 @@ def draws(trained: Trained, user: int, tilt: float) -> pd.DataFrame:
     return pd.DataFrame(counts).iloc[scores[0].argsort().numpy()].drop(own.item)
 
 
-def item_map(trained: Trained, items: np.ndarray) -> np.ndarray:
-    """(epochs + 1, items, 2), on the principal axes of the last epoch, so that frames are comparable."""
+def item_map(trained: Trained, items: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+    """(epochs + 1, items, 2), on axes of the last epoch: its principal ones, or those that best part the groups."""
     from sklearn.decomposition import PCA
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-    axes = PCA(2).fit(trained.snapshots[-1][items]).components_
+    last = trained.snapshots[-1][items]
+    axes = PCA(2).fit(last).components_
+    if groups is not None and (count := min(2, len(set(groups)) - 1)):
+        axes[:count] = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.05).fit(last, groups).scalings_.T[:count]
     return np.array([(snapshot[items] - snapshot[items].mean(0)) @ axes.T for snapshot in trained.snapshots])
 
 

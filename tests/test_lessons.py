@@ -31,6 +31,10 @@ def test_the_figures_are_the_real_networks(clubs):
     assert draws[:74].sum() / draws.sum() == pytest.approx((1 - np.exp(-1.5)) / (1 - np.exp(-3)), abs=0.02)
     places = lessons.item_map(trained, np.arange(160))
     assert places.shape == (lessons.EPOCHS + 1, 160, 2) and places[-1].std() > 3 * places[0].std()
+    is_first_club = clubs.items.table["shelf"].to_numpy() == "shelf 0"
+    across = lessons.item_map(trained, np.arange(160), is_first_club)[..., 0]
+    untrained, *_, learned = (abs(np.corrcoef(frame, is_first_club)[0, 1]) for frame in across)
+    assert learned > 0.8 and untrained < 0.3
 
 
 def test_neighbours_with_the_same_choices_are_the_most_similar():

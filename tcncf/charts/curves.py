@@ -13,13 +13,13 @@ TITLES = {
 }
 
 
-def overlay_colours(record: Record, others: list[Record]) -> list[str]:
+def colours_of(record: Record, others: list[Record]) -> list[str]:
     """Each run's own model colour where that is still free."""
     colours = [MODELS[record.settings.model][0]]
     for other in others:
         choices = (MODELS[other.settings.model][0], *PALETTE)
         colours.append(next((colour for colour in choices if colour not in colours), GREY))
-    return colours[1:]
+    return colours
 
 
 def curve(kind: str, record: Record, others: list[Record]) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def curve(kind: str, record: Record, others: list[Record]) -> dict[str, Any]:
             "showSymbol": len(points) < 40 and dash == "solid",
         } | style
 
-    field, colour = "validation_loss" if kind == "loss" else kind, MODELS[record.settings.model][0]
+    field, (colour, *shades) = "validation_loss" if kind == "loss" else kind, colours_of(record, others)
     last = max(2, len(record.history) if record.outcome else record.settings.epochs, *(len(o.history) for o in others))
     series = [line(record, field, "validation", colour, 2.5)]
     if kind == "loss":
@@ -45,7 +45,7 @@ def curve(kind: str, record: Record, others: list[Record]) -> dict[str, Any]:
         label = {"show": True, "formatter": "popularity", "offset": [-66, -10], "color": GREY}
         reference = {"data": [[1, level], [last, level]], "showSymbol": False, "endLabel": label}
         series.append(line(record, kind, "popularity", GREY, 1.5, "dashed") | reference)
-    for number, (other, shade) in enumerate(zip(others, overlay_colours(record, others), strict=True), 1):
+    for number, (other, shade) in enumerate(zip(others, shades, strict=True), 1):
         series.append(line(other, field, f"earlier run {number}", shade, 1.5))
     return {
         "animation": False,

@@ -57,7 +57,7 @@ def timeline(steps: pd.DataFrame) -> go.Figure:
         marker = {"color": colour, "size": 6 if role == "train" else 13, "symbol": symbol}
         hover = {"text": [literal(title) for title in steps["title"].iloc[rows]], "hovertemplate": "%{text}"}
         traces.append({"x": rows + 1, "y": when[rows], "name": role, "mode": "markers", "marker": marker} | hover)
-    return figure(traces, "Interactions, in order", {"visible": "seconds" in steps}, 320)
+    return figure(traces, "Interactions, in order", {"visible": "seconds" in steps, "title": "Time"}, 320)
 
 
 def taste(own: pd.Series, everyone: pd.Series) -> go.Figure:
@@ -100,6 +100,6 @@ def movement(ranks: pd.DataFrame, titles: Mapping[int, str], k: int) -> go.Figur
             | {"text": [f"{literal(titles[item])}: rank {rank:,}" for rank in row], "hovertemplate": "%{text}"}
         )
     ticks = [*range(1, k + 1, max(1, k // 10)), k + 1.5]
-    x = {"tickvals": list(range(ranks.shape[1])), "ticktext": [literal(name, 24) for name in ranks]}
+    x = {"tickvals": list(range(ranks.shape[1])), "ticktext": [f"Run {n + 1}" for n in range(ranks.shape[1])]}
     y = {"title": "Rank", "autorange": "reversed", "tickvals": ticks, "ticktext": [*map(str, ticks[:-1]), "lower"]}
     return figure(traces, x, y, 380)

@@ -22,13 +22,16 @@ from tcncf.charts.style import (
 )
 
 _HIDDEN: Trace = {"visible": False}
-_SIGNED = [[0, "#5AA4DE"], [0.5, "#EEF1F5"], [1, "#EE8B3F"]]
+# Opacity carries the value, so that zero fades into a light page and a dark one alike.
+_SIGNED = [[0, faded(BLUE, 0.8)], [0.5, faded(GREY, 0.12)], [1, faded(RED, 0.8)]]
+_POSITIVE = [[0, faded(BLUE, 0.1)], [1, faded(BLUE, 0.75)]]
 
 
-def matrix(values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> go.Figure:
+def matrix(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], ink: str) -> go.Figure:
     text = [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in values]
     cells = {"type": "heatmap", "z": values, "x": columns, "y": rows, "text": text, "texttemplate": "%{text}"}
-    look = {"colorscale": [[0, "#E3EEF8"], [1, BLUE]], "showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
+    look = {"colorscale": _POSITIVE, "showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
+    look["textfont"] = {"color": ink}
     return figure([cells | look], {"side": "top", "showgrid": False}, {"autorange": "reversed", "showgrid": False}, 260)
 
 
@@ -80,7 +83,7 @@ def grouped_bars(table: pd.DataFrame, title: str) -> go.Figure:
     return figure(traces, "", {"title": title, "range": [-1, 1], "zeroline": True})
 
 
-def layers(values: dict[str, np.ndarray]) -> go.Figure:
+def layers(values: dict[str, np.ndarray], ink: str) -> go.Figure:
     """A strip for each layer and a cell for each number: blue is negative and orange positive."""
     width = max(map(len, values.values()))
     numbers = np.array([np.pad(row, (0, width - len(row)), constant_values=np.nan) for row in values.values()])
@@ -96,7 +99,7 @@ def layers(values: dict[str, np.ndarray]) -> go.Figure:
         "ygap": 4,
         "hoverongaps": False,
     }
-    labels = {"text": text, "hovertemplate": "%{text}<extra></extra>", "textfont": {"color": "#1B2230"}}
+    labels = {"text": text, "hovertemplate": "%{text}<extra></extra>", "textfont": {"color": ink}}
     labels["texttemplate"] = "%{text}" if width <= 16 else ""
     y = {"autorange": "reversed", "showgrid": False}
     return figure([cells | look | labels], _HIDDEN, y, 16 + 32 * len(values), margin={"l": 90, "r": 0, "t": 4, "b": 4})
@@ -126,7 +129,7 @@ def draws(counts: pd.DataFrame) -> go.Figure:
         }
         for name, colour in (("uniform", GREY), ("popularity", BLUE), ("rank", RED))
     ]
-    x = {"title": "Unseen films, from GMF's lowest score to its highest", "tickformat": ".0%"}
+    x = {"title": "Unseen films, by rising GMF score", "tickformat": ".0%"}
     return figure(traces, x, {"title": "Share of draws", "tickformat": ".0%", "rangemode": "tozero"}, 300)
 
 
@@ -154,7 +157,13 @@ def metric_steps(values: pd.DataFrame, rank: int) -> go.Figure:
         }
         for (name, column), colour in zip(values.items(), (BLUE, RED), strict=True)
     ]
-    return figure(traces, {"title": "Rank of the held-out item", "dtick": 1}, "", 260, shapes=[_marker_line(rank)])
+    return figure(
+        traces,
+        {"title": "Rank of the held-out item", "range": [0.5, len(values) + 0.5]},
+        "",
+        260,
+        shapes=[_marker_line(rank)],
+    )
 
 
 def reordering(means: pd.DataFrame, k: int) -> go.Figure:
@@ -193,7 +202,7 @@ def item_map(places: np.ndarray, titles: Sequence[str], groups: np.ndarray, name
     motion = {"frame": {"duration": 600, "redraw": False}, "transition": {"duration": 500}, "mode": "immediate"}
     steps = [{"label": str(epoch), "method": "animate", "args": [[str(epoch)], motion]} for epoch in range(len(places))]
     slider = {"steps": steps, "active": len(steps) - 1, "x": 0.2, "len": 0.8, "currentvalue": {"prefix": "Epoch "}}
-    play = {"type": "buttons", "x": 0, "y": -0.1, "xanchor": "left", "showactive": False, "bgcolor": BLUE}
+    play = {"type": "buttons", "x": 0, "y": -0.1, "xanchor": "left", "showactive": False}
     play |= {
         "font": {"color": "#111"},
         "bgcolor": "#DCE8F5",

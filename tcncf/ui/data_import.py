@@ -14,6 +14,7 @@ from tcncf.ui import visitors, widgets
 from tcncf.ui.widgets import described
 
 PREVIEW_ROWS = 8
+EXAMPLE = "customer,product,date\nC001,tea,2024-03-01\nC001,honey,2024-03-08\nC002,tea,2024-03-09"
 RECIPE_STEPS: dict[str, Any] = {"history": [4, 6, 10, 20, 40, 80], "noise": 0.1, "attribute_signal": 0.1, "drift": 0.1}
 
 
@@ -34,6 +35,8 @@ def upload_form() -> None:
         help_ = "A file, zip or folder on the machine that runs the app."
         source = st.text_input("Or a path on this computer", key=f"path_{round_}", help=help_).strip()
     if not source:
+        st.caption("Start with the interactions. Only a user and an item are needed, under any column names:")
+        st.code(EXAMPLE, None, width=360)
         return
     with st.expander("If the preview looks wrong"):
         answers = {"Look and see": None, "The file has one": True, "The file has none": False}
@@ -137,7 +140,7 @@ def _mapping(tables: Tables, key: str) -> dict[str, Any]:
 
 def _preview(table: pd.DataFrame, rows: int = PREVIEW_ROWS) -> None:
     st.caption(f"The first of {len(table):,} rows:")
-    widgets.table(table.head(rows).astype("str"))
+    st.dataframe(table.head(rows).astype("str"), hide_index=True, placeholder="")
 
 
 def _keep(data: Dataset) -> None:

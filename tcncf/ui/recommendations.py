@@ -25,6 +25,10 @@ KINDS = ("Random", "Heavy", "Light", "Best served", "Worst served")
 EXPLAINED = 20
 # Up to this many user-item pairs, everyone's lists take a few seconds and need no progress bar.
 QUICK_PAIRS = 30_000_000
+NARROW = {
+    name: st.column_config.NumberColumn(width=55, format="%.2f" if name == "score" else "%d", pinned=name == "rank")
+    for name in ("rank", "score", "was")
+}
 
 
 def choose_user(run: Run, recommender: "Recommender") -> str:
@@ -89,14 +93,10 @@ def ranked_list(recommender: "Recommender", ranking: "Ranking", k: int, held_out
     rows = top.assign(title=top["title"].mask(top.index == held_out, "★ " + top["title"]))
     if muted:
         rows["was"] = [ranking.rank(item) for item in top.index]
-    rows["nearest in their history"] = [
+    rows["nearest in the history"] = [
         ranking.items.titles[recommender.nearest(item, ranking.history, 1).index[0]] for item in top.index
     ]
-    narrow = {
-        name: st.column_config.NumberColumn(width=50, format="%.2f" if name == "score" else "%d")
-        for name in ("rank", "score", "was")
-    }
-    widgets.table(rows.drop(columns="id"), height="content" if k <= 15 else 560, column_config=narrow)
+    widgets.table(rows.drop(columns="id"), height="content" if k <= 15 else 560, column_config=NARROW)
     return shown
 
 
@@ -146,18 +146,21 @@ def list_downloads(recommender: "Recommender", ranking: "Ranking", user_id: str,
 
 def side_by_side(runs: list[tuple[Run, Record]], user_id: str, before_test: bool, k: int) -> None:
     rankings = {
-        f"{n}. {record.name}": api.recommender(run).for_user(user_id, before_test)
+        f"Run {n}: {record.name}": api.recommender(run).for_user(user_id, before_test)
         for n, (run, record) in enumerate(runs, 1)
     }
     tops = {name: ranking.top(k) for name, ranking in rankings.items()}
-    first = next(iter(rankings.values()))
+    first, split = next(iter(rankings.values())), api.recommender(runs[0][0]).split
+    held_out = int(split.everything.of(split.data.users.index_of(user_id))[-1]) if before_test else None
     for (name, top), column in zip(tops.items(), st.columns(len(runs)), strict=True):
         with column:
             st.markdown(f"**{plain(name)}**")
+            if held_out is not None and (rank := rankings[name].rank(held_out)):
+                st.caption(f"Ranks the held-out item, {plain(first.items.titles[held_out])}, at **{rank:,}**.")
             rows = top[["rank", "title"]]
             if rankings[name] is not first:
-                rows = rows.assign(**{"rank in 1": [first.rank(item) for item in top.index]})
-            widgets.table(rows)
+                rows = rows.assign(**{"in run 1": [first.rank(item) for item in top.index]})
+            widgets.table(rows, column_config=NARROW | {"title": st.column_config.TextColumn(width=190)})
     listed = list(dict.fromkeys(item for top in tops.values() for item in top.index[:EXPLAINED]))
     ranks = pd.DataFrame({name: [ranking.rank(item) for item in listed] for name, ranking in rankings.items()}, listed)
     widgets.section("How items move", "Blue lines are items that every run lists. Point at one for its title.")
@@ -169,7 +172,14 @@ def newcomer_form(recommender: "Recommender") -> tuple[list[str], dict[str, Any]
     options, label = pickers.item_options(data.items, recommender.split.train.most_popular, key)
     help_ = "Type to search. The last one you pick counts as the most recent."
     liked = st.multiselect(
-        "Items you like", options, format_func=label, key=key, max_selections=200, help=help_, **widgets.KEPT
+        "Items you like",
+        options,
+        format_func=label,
+        key=key,
+        max_selections=200,
+        help=help_,
+        select_all=False,
+        **widgets.KEPT,
     )
     attributes: dict[str, Any] = {}
     for name, column in data.users.attributes.items():

@@ -127,13 +127,12 @@ def _curves(record: Record, others: list[Record]) -> None:
         value = f" :gray[{getattr(last, field):.3f}]" if last else ""
         column.markdown(f"**{curves.TITLES[field]}**{value}")
         column.echarts_chart(curves.curve(kind, record, others), height=230, key=f"curve_{kind}", renderer="svg")
-    colours = curves.overlay_colours(record, others)
-    keys = [
-        f':color[━]{{foreground="{colour}"}} {plain(other.name)}' for other, colour in zip(others, colours, strict=True)
-    ]
+    drawn = zip([record, *others], curves.colours_of(record, others), strict=True)
+    keys = [f':color[●]{{foreground="{colour}"}} {plain(its.name)}' for its, colour in drawn if others]
+    note = "Validation is off, so only the training loss is drawn."
     if settings.validation:
-        keys.append("Solid lines are on validation, ranked among 100 sampled items; the dashed loss is on training.")
-    st.caption(" &nbsp; ".join(keys) or "Validation is off, so only the training loss is drawn.")
+        note = "Solid lines are on validation, ranked among 100 sampled items; the dashed loss is on training."
+    st.caption(" &nbsp; ".join(keys) + "  \n" * bool(keys) + note)
 
 
 def _results(run: Run, record: Record, test: dict[str, dict[str, float]]) -> None:

@@ -49,7 +49,8 @@ def settings_form(data: Dataset) -> dict[str, Any]:
         )
     if "epochs" in implied().in_use():
         chosen["epochs"] = _control("epochs", implied())
-    with st.expander("More settings"):
+    # Scrolling, so that the button and the curves stay in sight.
+    with st.expander("More settings"), st.container(height=400 if "epochs" in chosen else "content", border=False):
         if PRESETS[model].family != "classical":
             help_ = (
                 "SGD with the paper's batch and rate for this factor size, and nothing of ours. It learns very slowly."

@@ -18,8 +18,6 @@ HELD = [{1, 2, 3, 5}, {2, 3}, {2, 3, 4}, {1, 3, 4, 5}]
 
 
 def neighbours() -> None:
-    from tcncf import lessons
-
     given = st.query_params.get("ratings", RATINGS)
     is_valid = len(given) == len(RATINGS) and set(given) <= set("012345")
     if "matrix" not in st.session_state:  # the editor keeps its edits on top of what it began with
@@ -53,15 +51,19 @@ def neighbours() -> None:
     if not chosen.any():
         st.info("Give at least one rating that counts.")
         return
+    with st.spinner("Loading the models"):
+        from tcncf import lessons
     similarity, scores = lessons.neighbours(chosen, "user-knn" if basis == "Users" else "item-knn")
     names = USERS if basis == "Users" else FILMS
     left, right = st.columns(2)
     with left:
         st.markdown("**Similarity**")
-        widgets.chart(charts.matrix(np.where(np.eye(len(names)), np.nan, similarity), names, names), "similarity")
+        widgets.chart(
+            charts.matrix(np.where(np.eye(len(names)), np.nan, similarity), names, names, widgets.ink()), "similarity"
+        )
     with right:
         st.markdown("**Scores of unrated films**")
-        widgets.chart(charts.matrix(np.where(ratings > 0, np.nan, scores), USERS, FILMS), "scores")
+        widgets.chart(charts.matrix(np.where(ratings > 0, np.nan, scores), USERS, FILMS, widgets.ink()), "scores")
 
 
 def dot_product() -> None:

@@ -42,7 +42,7 @@ def forward_pass() -> None:
     traced = lessons.trace(trained, user, item)
     for name, (layers, term) in traced.items():
         st.markdown(f"**{name.upper()}** adds **{term:+.2f}** to the logit")
-        widgets.chart(charts.layers(layers), f"layers-{name}")
+        widgets.chart(charts.layers(layers, widgets.ink()), f"layers-{name}")
     gmf, logit = traced["gmf"][0], sum(term for _, term in traced.values())
     with st.container(horizontal=True):
         st.metric(
@@ -69,7 +69,7 @@ def autoencoder() -> None:
         [np.isin(order, vector.indices), np.isin(order, train.of(user))], ["given", "hidden"], "never chosen"
     )
     st.markdown(f"**The code** :gray[{len(code)} numbers that stand for {train.n_items:,}]")
-    widgets.chart(charts.layers({"code": code}), "code")
+    widgets.chart(charts.layers({"code": code}, widgets.ink()), "code")
     st.markdown("**The vector and its reconstruction**")
     widgets.chart(
         charts.reconstruction(pd.DataFrame({"title": items.titles[order], "state": state, "value": rebuilt[order]})),
@@ -110,19 +110,24 @@ def embeddings() -> None:
 
     items, shown = trained.split.data.items, trained.split.train.most_popular[:600]
     help_ = "GMF is told neither; the colours only help you read the map."
-    colour = st.segmented_control(
+    row = st.container(horizontal=True)
+    colour = row.segmented_control(
         "Colour by", ["Genre", "Era"], default="Genre", required=True, key="colour", help=help_, **IN_URL
+    )
+    help_ = "Look from the side on which the colours lie furthest apart, or the films themselves."
+    view = row.segmented_control(
+        "Spread out", ["Colours", "Films"], default="Colours", required=True, key="spread", help=help_, **IN_URL
     )
     if colour == "Era":
         names, groups = ERAS, np.array(ERAS)[np.digitize(items.table["year"].iloc[shown], [1980, 1993, 1997, 2003])]
     else:
         help_, default = "A film with several of these takes the first one's colour.", ["Children", "Horror", "Action"]
         genres = st.pills("Genres", GENRES, selection_mode="multi", default=default, key="genres", help=help_, **IN_URL)
-        names, groups, listed = GENRES, np.full(len(shown), "other", object), tags(items.table["genres"].iloc[shown])
+        names, groups, listed = genres, np.full(len(shown), "other", object), tags(items.table["genres"].iloc[shown])
         for genre in reversed(genres):
             groups[listed.index[listed == genre]] = genre
     with st.spinner("Projecting"):
-        places = lessons.item_map(trained, shown)
+        places = lessons.item_map(trained, shown, groups if view == "Colours" else None)
     widgets.chart(charts.item_map(places, items.titles[shown], groups, names), "map")
 
 
