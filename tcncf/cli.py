@@ -13,7 +13,7 @@ from tcncf.config import PRESETS, Settings
 from tcncf.data.dataset import Dataset
 from tcncf.data.interpret import Reading
 from tcncf.errors import UserError
-from tcncf.lab import archive, datasets, results, store
+from tcncf.lab import archive, datasets, estimate, results, store
 from tcncf.lab import study as studies
 from tcncf.lab.store import Run
 from tcncf.terminal import err, fields_of, options_of, out, print_json, print_table, printable, progress_bars
@@ -149,7 +149,7 @@ def study(
     shared = fields_of(Settings, options) | ({"paper": True} if paper else {})
     plan = studies.plan(stored, _listed(models.lower()), [*map(int, _listed(factors))], seeds, axes, name, **shared)
     left = sum(not studies.is_finished(cell) for cell in plan.cells)
-    err.print(f"{len(plan.cells)} runs, {left} to do: about {studies.estimate_seconds(plan) / 60:.1f} minutes here.")
+    err.print(f"{len(plan.cells)} runs, {left} to do: about {estimate.seconds_left(plan) / 60:.1f} minutes here.")
     with progress_bars() as progress:
         found = api.run_study(studies.create(plan), scheduler, progress)
     described = [api.describe(studies.run_of(cell)) | {"arm": cell.arm} for cell in plan.cells]

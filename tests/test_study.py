@@ -9,7 +9,7 @@ from browser import free_port, listens, wait_for
 import tcncf
 from tcncf import UserError, api, metrics
 from tcncf.charts.report import html_report
-from tcncf.lab import claims, datasets, dispatch, results, runner
+from tcncf.lab import claims, datasets, dispatch, estimate, results, runner
 from tcncf.lab import study as studies
 from tcncf.training import GradientTrainer
 
@@ -60,6 +60,18 @@ def test_stop_and_resume_repeat_no_run_and_no_shared_input(clubs, monkeypatch):
     assert trained == [cell.run for cell in study.plan.cells] and len(fits) == 1
     alone = tcncf.train(clubs, "tcncf", factors=4, epochs=2)
     assert np.array_equal(results.load(study).ranks["full"][1], alone.ranks["full"])
+
+
+def test_the_time_left_follows_the_work_and_the_pace_so_far(clubs):
+    study = planned(clubs, ["gmf"], seeds=4)
+    assert estimate.seconds_left(planned(clubs, ["tcncf"], (64,), 4).plan) > estimate.seconds_left(study.plan)
+    dispatch.run_study(study, executors=[Here(lambda run: study.stop())])
+    run, left = studies.run_of(study.plan.cells[0]), []
+    for seconds in (1, 600):
+        run.save(run.record.model_copy(update={"prepare_seconds": seconds}))
+        left.append(estimate.seconds_left(study.plan))
+    dispatch.run_study(study, executors=[Here()])
+    assert left[1] > 10 * left[0] and estimate.seconds_left(study.plan) == 0
 
 
 def test_one_failed_run_ends_nothing_else(clubs, command):

@@ -27,7 +27,7 @@ class HeldOut:
 class Split:
     def __init__(self, data: Dataset, seed: int = 0, validation: bool = True) -> None:
         self.check(data)
-        self.data, self.seed, self.has_validation = data, seed, validation
+        self.data, self.seed = data, seed
         order = _chronological(data, seed)
         self.everything = History(data.user[order], data.item[order], len(data.users), len(data.items))
         counts, ends = self.everything.counts, self.everything.starts[1:]

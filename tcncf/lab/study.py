@@ -22,7 +22,6 @@ from tcncf.data.dataset import Size
 from tcncf.errors import UserError
 from tcncf.lab.datasets import Stored
 from tcncf.lab.store import STUDY_PREFIX, Run
-from tcncf.model import layout
 from tcncf.paths import home
 
 FORMAT = 1
@@ -98,25 +97,6 @@ def plan(
         command=shlex.join(words),
         cells=list(cells.values()),
     )
-
-
-def estimate_seconds(plan: Plan) -> float:
-    """A rough figure for the unfinished runs, from the work in each and the speed of one ordinary core."""
-    size, costs = plan.size, []
-    for cell in plan.cells:
-        if is_finished(cell):
-            continue
-        settings, on = cell.settings, cell.settings.channels
-        if "negatives" not in settings.in_use():
-            costs.append(1 + size.interactions * 5e-6)
-            continue
-        shapes = layout.layouts(settings if on else Settings(channels=("mlp",), factors=settings.factors), size)
-        towers = [shape.widths[1] for name, shape in shapes.items() if name != "gmf"]
-        pair = 4e-8 + 4e-9 * settings.factors * ("gmf" in on) + sum(6e-9 * w + 4e-11 * w * w for w in towers)
-        tables = sum(shape.parameters for shape in shapes.values()) * 3e-9 / settings.batch
-        pairs = 1 + max(settings.negatives, 4 * ("time" in on))
-        costs.append(1 + size.interactions * (settings.epochs + 1) * (pair * pairs + tables))
-    return 4 + max([sum(costs) / defaults.cores(), *costs]) if costs else 0
 
 
 def run_of(cell: Cell) -> Run:

@@ -9,7 +9,7 @@ import streamlit as st
 from tcncf.charts.report import html_report
 from tcncf.config import PRESETS, Settings
 from tcncf.errors import UserError
-from tcncf.lab import claims, datasets, dispatch, results
+from tcncf.lab import claims, datasets, dispatch, estimate, results
 from tcncf.lab import study as studies
 from tcncf.lab.datasets import Stored
 from tcncf.lab.results import Results
@@ -95,7 +95,7 @@ def _follow(study: Study, plan: Plan, shown: int) -> None:
         if finished == len(plan.cells):
             return
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            left = f"about {widgets.duration(studies.estimate_seconds(plan))} left" if was_running else "not running"
+            left = f"about {widgets.duration(estimate.seconds_left(plan))} left" if was_running else "not running"
             st.progress(finished / len(plan.cells), f"{finished} of {len(plan.cells)} runs finished · {left}")
             if visitors.may_change(plan.owner) and was_running:
                 st.button("Stop", icon=":material/stop:", on_click=study.stop)
@@ -151,7 +151,7 @@ def _new_study(is_ablation: bool) -> None:
         )
         reused = sum(map(studies.is_finished, plan.cells))
         note = f", {reused} of them already finished" if reused else ""
-        st.markdown(f"**{len(plan.cells)} runs**{note}: about {widgets.duration(studies.estimate_seconds(plan))}.")
+        st.markdown(f"**{len(plan.cells)} runs**{note}: about {widgets.duration(estimate.seconds_left(plan))}.")
         if st.button("Start study", type="primary", icon=":material/play_arrow:", width="stretch"):
             datasets.save(data)
             _start(studies.create(plan.model_copy(update={"owner": visitors.current()})))
