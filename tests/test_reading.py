@@ -10,7 +10,7 @@ import pytest
 
 import tcncf
 from tcncf import UserError
-from tcncf.data import bundle, tables
+from tcncf.data import bundle
 from tcncf.data.attributes import encode
 from tcncf.data.bundle import Upload
 
@@ -163,10 +163,10 @@ def test_bad_input_names_the_cause(content, options, cause):
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped(orders_csv=content)])
-def test_a_small_archive_that_unpacks_past_the_limit_is_refused(pack, monkeypatch):
-    for module in (bundle, tables):
-        monkeypatch.setattr(module, "MAX_BYTES", 1 << 20)
-    with pytest.raises(UserError, match="larger than the limit"):
+@pytest.mark.parametrize(("limit", "cause"), [("MAX_BYTES", "larger than the limit"), ("MAX_ROWS", "more rows than")])
+def test_a_small_archive_that_unpacks_past_a_limit_is_refused(pack, limit, cause, monkeypatch):
+    monkeypatch.setattr(bundle, limit, 500_000)
+    with pytest.raises(UserError, match=cause):
         load(pack(b"1,2\n" * 1_000_000))
 
 

@@ -16,7 +16,7 @@ import pyarrow.parquet
 import python_calamine
 
 from tcncf.data import columns
-from tcncf.data.bundle import MAX_BYTES, check_size
+from tcncf.data.bundle import check_size
 from tcncf.errors import UserError
 
 MAX_COLUMNS = 2000
@@ -56,7 +56,9 @@ def read_table(name: str, content: bytes, header: bool | None = None, encoding: 
 
 def _gunzip(name: str, content: bytes) -> bytes:
     with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
-        check_size(name, stream.seek(MAX_BYTES + 1))  # unpacks without keeping anything
+        lines = 0
+        while part := stream.read(1 << 20):  # a first pass that keeps nothing
+            check_size(name, stream.tell(), lines := lines + part.count(b"\n"))
         stream.seek(0)
         return stream.read()
 
@@ -84,6 +86,7 @@ def _workbook(name: str, content: bytes) -> pd.DataFrame:
 
 
 def _delimited(name: str, content: bytes, header: bool | None, encoding: str | None) -> pd.DataFrame:
+    check_size(name, len(content), content.count(b"\n"))
     match = charset_normalizer.from_bytes(
         content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=9
     ).best()
@@ -91,7 +94,6 @@ def _delimited(name: str, content: bytes, header: bool | None, encoding: str | N
         raise UserError(f"{name} is not {f'text in the encoding {encoding}' if encoding else 'a table'}.")
     if not text or text.isspace():
         raise UserError(f"{name} is empty.")
-    check_size(name, len(content), text.count("\n"))
     lines = [line for line in text[:1_000_000].splitlines()[: 10 * _SAMPLE_LINES] if line.strip()][:_SAMPLE_LINES]
     separator, width = max(((mark, _shape(lines, mark)) for mark in _SEPARATORS), key=lambda pair: pair[1][0])
     if not 2 <= width[1] <= MAX_COLUMNS or lines[0].lstrip().startswith(("<", "{", "%PDF")):

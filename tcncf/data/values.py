@@ -44,6 +44,8 @@ def texts(column: pd.Series) -> pd.Series:
 def numbers(column: pd.Series) -> pd.Series:
     if types.is_numeric_dtype(column):
         return column.astype(float).replace([np.inf, -np.inf], np.nan)
+    if column.dtype == "str" and column.str.fullmatch(r"\d{1,19}").all():  # timestamps: too many to take one by one
+        return _numeric_text(column)
     return _each_distinct(column, _numbers)
 
 
