@@ -2,7 +2,8 @@ import streamlit as st
 
 from tcncf import api, defaults
 from tcncf.charts.diagram import network_html
-from tcncf.config import PRESETS
+from tcncf.config import PRESETS, Settings
+from tcncf.data.dataset import Dataset
 from tcncf.lab import store
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.run_panel import run_panel
@@ -10,34 +11,47 @@ from tcncf.ui.settings_form import settings_form
 
 widgets.heading("Train", "Choose a model and watch it learn. The address bar holds your settings, ready to share.")
 controls, stage = st.columns([5, 13], gap="medium")
-settings = None
-with controls.container(border=True), widgets.errors_shown():
-    data = pickers.choose_data()
-    chosen = settings_form(data)
-    settings = defaults.settings_for(data.size, **chosen)
-    if st.button("Start training", type="primary", icon=":material/play_arrow:", width="stretch"):
-        st.session_state["next_run"] = api.submit(data, owner=visitors.current(), **chosen).id
+watched, drawn = stage.container(), stage.container()
 
-with stage:
+
+def draw(settings: Settings, data: Dataset) -> None:
+    widgets.section("The model you have chosen")
+    if settings.channels:
+        st.html(network_html(settings, data.size))
+    else:
+        st.markdown(f"**{settings.model}**: {PRESETS[settings.model].summary} It has no channels to draw.")
+    for side in (data.users, data.items):
+        if "aip" in settings.channels and not side.features.size:
+            st.caption(f"This data has no {side.kind} attributes, so AIP uses the {side.kind}'s code alone.")
+    if data.seconds is None:
+        st.caption("This data has no timestamps, so the held-out items are chosen at random.")
+
+
+@st.fragment  # so that a control does not wait for the curves to be sent again
+def form() -> None:
+    picture = drawn.container()
+    with widgets.errors_shown():
+        data = pickers.choose_data()
+        chosen = settings_form(data)
+        settings = defaults.settings_for(data.size, **chosen)
+        is_started = st.button("Start training", type="primary", icon=":material/play_arrow:", width="stretch")
+        with picture:
+            draw(settings, data)
+        if is_started:
+            st.session_state["next_run"] = api.submit(data, owner=visitors.current(), **chosen).id
+            st.rerun()
+
+
+with controls.container(border=True):
+    form()
+with watched:
     wanted = (st.query_params.get("run"), st.session_state.get("chosen_run"))
     runs = [
         (run, record)
         for run, record in store.all_runs()[0]
         if run.id in wanted or (not run.is_of_study and visitors.may_change(record.owner))
     ]
-    with st.container():
-        if runs:
-            run_panel(runs)
-        else:
-            st.info("Press **Start training**, and the curves will grow here.", icon=":material/show_chart:")
-    if settings:
-        widgets.section("The model you have chosen")
-        if settings.channels:
-            st.html(network_html(settings, data.size))
-        else:
-            st.markdown(f"**{settings.model}**: {PRESETS[settings.model].summary} It has no channels to draw.")
-        for side in (data.users, data.items):
-            if "aip" in settings.channels and not side.features.size:
-                st.caption(f"This data has no {side.kind} attributes, so AIP uses the {side.kind}'s code alone.")
-        if data.seconds is None:
-            st.caption("This data has no timestamps, so the held-out items are chosen at random.")
+    if runs:
+        run_panel(runs)
+    else:
+        st.info("Press **Start training**, and the curves will grow here.", icon=":material/show_chart:")
