@@ -129,7 +129,7 @@ if paper.open:
             colour = VERDICT_COLOURS.get(claim.verdict, "gray")
             statement, evidence = st.container(border=True).columns([2, 3])
             statement.markdown(f"**{number}. {claim.statement}**\n\n:{colour}-badge[{claim.verdict}]")
-            evidence.markdown("  \n".join(map(plain, claim.evidence)))
+            evidence.markdown("\n".join(f"- {plain(line)}" for line in claim.evidence))
         rows = pd.DataFrame(
             [(c.statement, c.verdict, " ".join(c.evidence)) for c in judged], columns=["claim", "verdict", "measured"]
         )

@@ -43,7 +43,10 @@ if by_size.open:
         for each, column in zip(measures, charts, strict=True):
             with column:
                 widgets.chart(comparison.by_factors(table, arms, each, published), f"{each.metric}-by-factors")
-        st.caption("A band runs from the lowest seed to the highest. A dashed line is a model with no factor size.")
+        st.caption(
+            "A band runs from the lowest seed to the highest. A dashed line is a model with no factor size."
+            + " Hollow markers are published values." * published
+        )
 if by_k.open:
     with by_k:
         table = of_chosen_arms(tuple(range(1, 51)))
@@ -67,7 +70,7 @@ if leaderboard.open:
 if trade_offs.open:
     with trade_offs:
         table = of_chosen_arms((measure.k,))
-        cost = st.segmented_control(
+        cost = st.pills(
             "Accuracy against",
             comparison.COSTS,
             default="train_seconds",
@@ -76,4 +79,5 @@ if trade_offs.open:
             help="Coverage, novelty and popularity bias describe each user's top 10 over the whole catalogue.",
         )
         widgets.chart(comparison.trade_off(table, arms, measure, cost), f"ndcg-by-{cost}")
+        st.caption("Each point is one factor size, averaged over seeds. Point at it to see which.")
 study_panel.about(found, measure)

@@ -84,7 +84,7 @@ def forest(rows: pd.DataFrame, reference: str, measure: Measure) -> go.Figure:
             {"x": group["difference"].tolist(), "y": list(group.index), "name": verdict, "mode": "markers"}
             | {"marker": {"color": colour, "symbol": symbol, "size": 13}, "error_x": bars, "hovertemplate": "%{x:+.4f}"}
         )
-    zero = {"zeroline": True, "zerolinecolor": GREY, "rangemode": "tozero", "tickformat": "+.3f"}
+    zero = {"zeroline": True, "zerolinecolor": GREY, "rangemode": "tozero", "tickformat": "~f"}
     # Arms of one grid differ only after the model's name.
     names = rows["name"].str.removeprefix(reference.split(", ")[0] + ", ")
     x = {"title": f"Difference in {measure}"} | zero

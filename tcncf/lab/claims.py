@@ -82,7 +82,7 @@ class _Judge:
         span = f"from {self.sizes[0]} to {self.sizes[-1]} factors"
         lines = [f"{model} {span}: NDCG@10 {_relative(d)}." for model, d in zip(models, overall, strict=True)]
         rises, falls = (sum(d.verdict == verdict for d in stepwise) for verdict in (BETTER, WORSE))
-        lines.append(f"Of {len(stepwise)} steps to the next size, {rises} clearly rise and {falls} clearly fall.")
+        lines.append(f"Steps to the next size: {rises} of {len(stepwise)} clearly up, {falls} clearly down.")
         return PARTLY if falls and _verdict(overall) == SUPPORTED else _verdict(overall), lines
 
     def convergence(self) -> tuple[str, list[str]]:
