@@ -115,6 +115,9 @@ class Settings(Checked):
     decay: Annotated[
         float, setting("Regularisation", "Weight decay: how hard embeddings are pulled to zero.", ge=0, le=100)
     ] = 0.0
+    use_penalty: Annotated[
+        float, setting("Penalty per use", "An L2 penalty on a dot product's two vectors, paid at each use.", ge=0, le=1)
+    ] = 0.0
     averaging: Annotated[
         float, setting("Averaging", "Score with weights averaged over this last share of training.", ge=0, le=1)
     ] = 0.15
@@ -193,7 +196,7 @@ class Settings(Checked):
             "corruption": "aip" in on and self.autoencoders,
             "tilt": self.sampler == "rank" and "sampler" in names,
             "alpha": self.sampler == "popularity" and "sampler" in names,
-            "shared_negatives": "time" in on or ("gmf" in on and self.gmf_output != "sigmoid"),
+            "shared_negatives use_penalty": "time" in on or ("gmf" in on and self.gmf_output != "sigmoid"),
             "channel_loss pretrain_epochs trade_off": len(on) > 1,
             "fused_rate": len(on) > 1 and self.pretrain_epochs > 0,
         }

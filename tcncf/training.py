@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -113,8 +113,11 @@ class GradientTrainer:
         if len(channels) == 1:
             alone = float(self.settings.shared_negatives > 0 and channels[0].is_dot_product)
         objective = (1 - alone) * fused if alone < 1 else fused.new_zeros(())
-        for channel in channels:
+        for channel, user, table in sides:
             objective = objective + channel.user_table.penalty(random) + channel.item_table.penalty(random)
+            if self.settings.use_penalty and channel.is_dot_product:
+                lengths = user.square().sum(1).mean() + self._item_shares @ table.square().sum(1)
+                objective = objective + self.settings.use_penalty / len(channels) * lengths
         if alone:
             shared = self._shared_negatives(users, random) if self.settings.shared_negatives else None
             for (channel, user, table), own in zip(sides, logits, strict=True):
@@ -125,6 +128,13 @@ class GradientTrainer:
                     own_loss = loss(own)
                 objective = objective + alone / len(channels) * own_loss.mean()
         return objective, fused.detach()
+
+    @cached_property
+    def _item_shares(self) -> Tensor:
+        """Each item's share of an epoch's pairs, were the negatives uniform."""
+        train, negatives = self.train, self.settings.negatives
+        uses = np.bincount(train.item, minlength=train.n_items) / len(train) + negatives / train.n_items
+        return torch.from_numpy(uses / (1 + negatives)).float().to(self.network.shares.device)
 
     def _shared_negatives(self, users: Users, random: np.random.Generator) -> tuple[Rows, Tensor]:
         """Items for the whole batch, and an (items, B) mask of those that a user has."""

@@ -96,11 +96,22 @@ def test_pre_training_teaches_each_channel_as_if_it_were_alone(clubs):
         {"sampler": "popularity"},
         {"loss": "softmax"},
         {"pretrain_epochs": 4},
+        {"use_penalty": 0.003, "decay": 0},
         {"shared_negatives": 32, "channel_loss": 0.5},
     ],
 )
 def test_each_option_learns(clubs, chosen):
     assert max(epoch.hr for epoch in fitted(clubs, "ncf", patience=0, **chosen).history) > 0.35  # chance is 0.1
+
+
+def test_the_penalty_per_use_shrinks_dot_products_and_leaves_towers_alone(clubs):
+    def last_loss(model, penalty):
+        return fitted(clubs, model, epochs=8, patience=0, use_penalty=penalty).history[-1].loss
+
+    # With no vectors left, the best guess is the base rate: one positive in five pairs.
+    base_rate = -(0.2 * np.log(0.2) + 0.8 * np.log(0.8))
+    assert last_loss("gmf", 0) < base_rate - 0.05 < last_loss("gmf", 1)
+    assert last_loss("mlp", 0) == last_loss("mlp", 1)
 
 
 def test_bfloat16_needs_a_processor_that_has_it_and_costs_no_accuracy(clubs, monkeypatch):

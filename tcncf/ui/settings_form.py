@@ -14,7 +14,7 @@ FOLDED = {
     "Network": "depth gmf_output trade_off shared_embeddings attributes autoencoders corruption reconstruction "
     "neighbours shrink asymmetry l2 confidence",
     "Negatives and loss": "sampler tilt alpha negatives loss channel_loss shared_negatives",
-    "Optimiser": "optimiser rate batch decay averaging pretrain_epochs fused_rate bfloat16",
+    "Optimiser": "optimiser rate batch decay use_penalty averaging pretrain_epochs fused_rate bfloat16",
     "Protocol": "seed split_seed patience validation",
 }
 _TITLES = {title: name for name, (title, _) in CHANNELS.items()}
