@@ -121,6 +121,7 @@ def scale(source: str) -> None:
             end=" ",
         )
         print(f"{run['train_seconds'] - sum(epochs):.0f} s | {peak:.1f} GB |", flush=True)
+    print(f"MovieLens-1M at 64 factors: {train_command(source, '--epochs', '1', '--factors', '64')[2]:.1f} GB")
 
 
 if __name__ == "__main__":

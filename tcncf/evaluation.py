@@ -26,8 +26,9 @@ def rank_of(scores: Tensor, target: Tensor) -> np.ndarray:
 def sampled_scores(scorer: Scorer, held_out: HeldOut) -> Tensor:
     """(users, 1 + negatives), the held-out item's first; padding scores minus infinity."""
     items = np.maximum(held_out.candidates, 0)
-    parts = blocks(*items.shape)
-    scores = _finite(torch.cat([scorer(held_out.users[block], items[block]) for block in parts]))
+    scores = torch.empty(items.shape)
+    for block in blocks(*items.shape):
+        scores[block] = _finite(scorer(held_out.users[block], items[block]))
     return scores.masked_fill_(torch.from_numpy(held_out.candidates < 0), -torch.inf)
 
 
@@ -53,17 +54,22 @@ def fully_ranked(held_out: HeldOut) -> np.ndarray:
 def full_ranks(scorer: Scorer, held_out: HeldOut, report: Report) -> tuple[np.ndarray, np.ndarray]:
     """For the `fully_ranked` rows: the rank among all unseen items, and the top of the list (-1 pads)."""
     rows, history = fully_ranked(held_out), held_out.history
-    ranks, lists = [], []
+    ranks, lists = np.empty(len(rows), np.int64), np.empty((len(rows), min(LIST_LENGTH, history.n_items)), np.int64)
     for block in blocks(len(rows), history.n_items):
         report(block.start / len(rows))
         scores = unseen_scores(scorer, held_out.users[rows[block]], history)
-        ranks.append(rank_of(scores, torch.from_numpy(held_out.candidates[rows[block], 0]).long()))
-        top = scores.topk(min(LIST_LENGTH, history.n_items))
-        lists.append(top.indices.where(top.values.isfinite(), -1).numpy())
-    return np.concatenate(ranks), np.concatenate(lists)
+        ranks[block] = rank_of(scores, torch.from_numpy(held_out.candidates[rows[block], 0]).long())
+        top = scores.topk(lists.shape[1])
+        lists[block] = top.indices.where(top.values.isfinite(), -1)
+    return ranks, lists
 
 
 def blocks(users: int, items: int) -> list[slice]:
+    """Write each block's result into an array made beforehand.
+
+    A small tensor kept from every block lands among the large freed ones, and glibc then cannot reuse those:
+    the process grows by gigabytes.
+    """
     step = max(1, _BLOCK_PAIRS // items)
     return [slice(first, first + step) for first in range(0, users, step)]
 

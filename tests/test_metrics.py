@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 import torch
@@ -50,3 +52,22 @@ def test_full_ranks_count_exactly_the_unseen_items_that_score_as_high(clubs):
 def test_a_nan_score_fails(clubs):
     with pytest.raises(UserError, match="diverged"):
         evaluation.sampled_scores(scorer_of(torch.full((120, 160), torch.nan)), Split(clubs).test)
+
+
+@pytest.mark.parametrize("protocol", ["sampled", "full"])
+def test_no_tensor_is_kept_from_block_to_block(clubs, monkeypatch, protocol):
+    held_out, alive = Split(clubs).test, []
+    width = held_out.candidates.shape[1] if protocol == "sampled" else len(clubs.items)
+    monkeypatch.setattr(evaluation, "_BLOCK_PAIRS", width * (len(held_out.users) // 5))
+
+    def scorer(users, items):
+        gc.collect()
+        alive.append(sum(type(thing) is torch.Tensor for thing in gc.get_objects()))
+        return torch.zeros(len(users), width)
+
+    if protocol == "sampled":
+        evaluation.sampled_scores(scorer, held_out)
+    else:
+        evaluation.full_ranks(scorer, held_out, lambda done: None)
+    assert len(alive) >= 5
+    assert alive[-1] == alive[1]
