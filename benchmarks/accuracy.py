@@ -25,16 +25,13 @@ from tcncf.data.split import HeldOut, Split
 from tcncf.model.network import Network, Scorer
 from tcncf.model.newcomers import fold_in
 
-_WIDE = {"factors": 64, "validation": False}
 ROWS: dict[str, dict[str, Any]] = {
     "ncf-16": {"model": "ncf", "threads": 1},
-    "ncf": {"model": "ncf", "threads": 1} | _WIDE,
-    "tcncf": {"model": "tcncf", "threads": 1} | _WIDE,
     # The time-blind configuration that did best on validation.
     "time-blind": {"model": "ncf-aip", "channels": "gmf,aip", "gmf_output": "weighted", "factors": 128, "negatives": 8}
     | {"use_penalty": 0.0025, "decay": 0, "rate": 0.004, "epochs": 28, "pretrain_epochs": 26}
     | {"validation": False, "threads": 1},
-    "tcncf-time": {"model": "tcncf-time"} | _WIDE,
+    "tcncf-time": {"model": "tcncf-time", "factors": 64, "validation": False},
 }
 NEWCOMERS = 600
 
