@@ -117,7 +117,15 @@ def classroom(visitors: int = 20) -> None:
         for page in pages:
             page.get_by_role("button", name="Start training").click()
         print(pages[-1].get_by_text(re.compile("in the queue")).inner_text())
-        repeated("A control", probe, lambda n: probe.get_by_role("button", name="MLP", exact=True).click(), 10)
+        # Timed by the diagram's text: a browser this busy may never show the script as running.
+        waits, text = [], "document.querySelector('[data-testid=stMain]').innerText"
+        for _ in range(10):
+            before, clicked = probe.evaluate(text), time.perf_counter()
+            probe.get_by_role("button", name="MLP", exact=True).dispatch_event("click")
+            probe.wait_for_function(f"before => {text} !== before", arg=before, polling=100)
+            waits.append(time.perf_counter() - clicked)
+            probe.wait_for_timeout(1000)
+        print(f"A control: median {median(waits):.1f} s, worst {max(waits):.1f} s", flush=True)
         for page in pages:
             page.get_by_text("Test, sampled").wait_for()
         print(f"All {visitors} runs finished and shown after {time.perf_counter() - start:.0f} s")
