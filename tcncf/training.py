@@ -133,7 +133,7 @@ class GradientTrainer:
     def _item_shares(self) -> Tensor:
         """Each item's share of an epoch's pairs, were the negatives uniform."""
         train, negatives = self.train, self.settings.negatives
-        uses = np.bincount(train.item, minlength=train.n_items) / len(train) + negatives / train.n_items
+        uses = train.item_counts / len(train) + negatives / train.n_items
         return torch.from_numpy(uses / (1 + negatives)).float().to(self.network.shares.device)
 
     def _shared_negatives(self, users: Users, random: np.random.Generator) -> tuple[Rows, Tensor]:
