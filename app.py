@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from tcncf import api, defaults
+from tcncf import api
 from tcncf.charts.diagram import network_html
-from tcncf.paths import APP_FOLDER, ASSETS
+from tcncf.core.paths import APP_FOLDER, ASSETS
+from tcncf.training import defaults
 from tcncf.ui import pickers, server, visitors, widgets
 
 PAGES = {

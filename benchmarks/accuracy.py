@@ -17,13 +17,14 @@ import torch
 import typer
 
 import tcncf
-from tcncf import evaluation, metrics
 from tcncf.data.attributes import encode
 from tcncf.data.dataset import Dataset, Side
 from tcncf.data.history import History
-from tcncf.data.split import HeldOut, Split
-from tcncf.model.network import Network, Scorer
-from tcncf.model.newcomers import fold_in
+from tcncf.data.splits.split import HeldOut, Split
+from tcncf.evaluation import metrics
+from tcncf.evaluation import ranks as evaluation
+from tcncf.models.network import Network, Scorer
+from tcncf.recommendation.newcomers import fold_in
 
 ROWS: dict[str, dict[str, Any]] = {
     "ncf-16": {"model": "ncf", "threads": 1},

@@ -20,11 +20,12 @@ import numpy as np
 import pandas as pd
 import typer
 
-from tcncf import defaults, evaluation, hardware
 from tcncf.data import sources, synthetic
-from tcncf.data.split import Split
-from tcncf.fitting import Fit
-from tcncf.lab import datasets
+from tcncf.data.splits.split import Split
+from tcncf.evaluation import ranks as evaluation
+from tcncf.training import defaults, hardware
+from tcncf.training.fitting import Fit
+from tcncf.workspace import datasets
 
 TARGET_HR = 0.68
 LARGE = {

@@ -13,11 +13,12 @@ from typing import Any
 import optuna
 import typer
 
-from tcncf import defaults, files, hardware
-from tcncf.config import PRESETS
+from tcncf.core import files
+from tcncf.core.config import PRESETS
 from tcncf.data import sources
-from tcncf.data.split import Split
-from tcncf.fitting import Fit
+from tcncf.data.splits.split import Split
+from tcncf.training import defaults, hardware
+from tcncf.training.fitting import Fit
 
 TRIALS = {"small": 10, "large": 5}
 EPOCHS = {"small": 16, "large": 12}

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from tcncf.charts import comparison
-from tcncf.lab import claims, statistics
-from tcncf.lab.statistics import Measure
+from tcncf.studies import claims, statistics
+from tcncf.studies.statistics import Measure
 from tcncf.ui import study_panel, widgets
 from tcncf.ui.widgets import plain
 

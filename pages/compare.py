@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from tcncf.charts import comparison
-from tcncf.lab import claims
+from tcncf.studies import claims
 from tcncf.ui import study_panel, widgets
 
 ML_1M = (6040, 3706, 1_000_209)

@@ -3,9 +3,9 @@ import streamlit as st
 from tcncf import api
 from tcncf.data import sources
 from tcncf.data.dataset import Dataset
-from tcncf.lab import store
 from tcncf.ui import data_import, pickers, visitors, widgets
 from tcncf.ui.data_profile import profile
+from tcncf.workspace import store
 
 
 @st.dialog("Delete for good?")

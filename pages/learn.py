@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tcncf.paths import ASSETS
+from tcncf.core.paths import ASSETS
 from tcncf.ui import widgets
 from tcncf.ui.lessons import basics, trained
 

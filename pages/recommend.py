@@ -1,9 +1,9 @@
 import streamlit as st
 
 from tcncf import api
-from tcncf.lab import store
 from tcncf.ui import pickers, widgets
 from tcncf.ui import recommendations as parts
+from tcncf.workspace import store
 
 widgets.heading("Recommend", "See what a trained model offers one user, and why.")
 runs = [(run, record) for run, record in store.all_runs()[0] if record.test and run.weights.exists()]

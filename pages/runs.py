@@ -3,11 +3,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tcncf.config import Settings, spelled
-from tcncf.lab import archive, store
-from tcncf.lab.store import Record, Run
+from tcncf.core.config import Settings, spelled
 from tcncf.ui import visitors, widgets
 from tcncf.ui.widgets import plain
+from tcncf.workspace import archive, store
+from tcncf.workspace.store import Record, Run
 
 
 def megabytes(runs: list[Run]) -> str:

@@ -1,13 +1,14 @@
 import streamlit as st
 
-from tcncf import api, defaults
+from tcncf import api
 from tcncf.charts.diagram import network_html
-from tcncf.config import PRESETS, Settings
+from tcncf.core.config import PRESETS, Settings
 from tcncf.data.dataset import Dataset
-from tcncf.lab import store
+from tcncf.training import defaults
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.run_panel import run_panel
 from tcncf.ui.settings_form import settings_form
+from tcncf.workspace import store
 
 widgets.heading("Train", "Choose a model and watch it learn. The address bar holds your settings, ready to share.")
 controls, stage = st.columns([5, 13], gap="medium")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from tcncf.errors import UserError
+from tcncf.core.errors import UserError
 
 if TYPE_CHECKING:
     from tcncf.api import describe, load, recommend, recommender, resume, runs, study, train

@@ -1,3 +1,3 @@
-from tcncf.cli import main
+from tcncf.cli.main import main
 
 main()

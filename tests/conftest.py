@@ -10,9 +10,9 @@ import pytest
 from hypothesis import settings
 
 import tcncf
-from tcncf import defaults, hardware
-from tcncf.data.split import Split
-from tcncf.fitting import Fit
+from tcncf.data.splits.split import Split
+from tcncf.training import defaults, hardware
+from tcncf.training.fitting import Fit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -76,7 +76,7 @@ def run_command(*words, check=True):
 @pytest.fixture
 def command(monkeypatch, capsys):
     """The command line in this process: its JSON, or with `fails=True` its one line of error."""
-    from tcncf import cli
+    from tcncf.cli import main as cli
 
     def call(*words, fails=False):
         monkeypatch.setattr(sys, "argv", ["tcncf", *map(str, words)])

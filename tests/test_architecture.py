@@ -4,18 +4,25 @@ import sys
 
 from conftest import ROOT
 
-# A module may import from its own row and from those above it.
+# A folder may import from itself and from those before it.
 LAYERS = [
-    "errors paths progress files config metrics exports",
+    "core",
     "data",
-    "model optimiser losses hardware sampler evaluation defaults",
-    "baselines training models fitting ranking lessons",
-    "lab",
-    "charts api __init__",
-    "ui terminal",
-    "cli __main__",
+    "models",
+    "evaluation",
+    "training",
+    "recommendation",
+    "teaching",
+    "workspace",
+    "studies",
+    "charts",
+    "api",
+    "__init__",
+    "ui",
+    "cli",
+    "__main__",
 ]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+LEVEL = {name: level for level, name in enumerate(LAYERS)}
 
 
 def imports_of(file):
@@ -35,5 +42,5 @@ def test_imports_point_one_way():
 
 
 def test_reading_results_needs_neither_torch_nor_streamlit():
-    script = "import sys, tcncf.cli, tcncf.charts.report; print({'torch', 'streamlit'} & set(sys.modules))"
+    script = "import sys, tcncf.cli.main, tcncf.charts.report; print({'torch', 'streamlit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

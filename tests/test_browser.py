@@ -12,8 +12,8 @@ from conftest import ROOT, club_rows
 from playwright.sync_api import expect, sync_playwright
 
 import tcncf
-from tcncf.lab import datasets
-from tcncf.lab import study as studies
+from tcncf.studies import study as studies
+from tcncf.workspace import datasets
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in TCNCF_CHROMIUM")
 expect.set_options(timeout=120_000)

@@ -5,9 +5,9 @@ import pytest
 from conftest import ROOT
 
 import tcncf
-from tcncf.config import Settings
-from tcncf.lab import claims, results
-from tcncf.lab.study import Study
+from tcncf.core.config import Settings
+from tcncf.studies import claims, results
+from tcncf.studies.study import Study
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from tcncf import lessons
+from tcncf.core.progress import silent
 from tcncf.data.synthetic import Recipe, generate
-from tcncf.lab.statistics import BETTER, Sample, difference
-from tcncf.progress import silent
+from tcncf.studies.statistics import BETTER, Sample, difference
+from tcncf.teaching import lessons
 
 
 def gap(channel, **recipe):

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import label_ranking_average_precision_score, ndcg_score, top_k_accuracy_score
 
-from tcncf import UserError, evaluation, metrics
-from tcncf.data.split import Split
+from tcncf import UserError
+from tcncf.data.splits.split import Split
+from tcncf.evaluation import metrics
+from tcncf.evaluation import ranks as evaluation
 
 
 def test_worked_by_hand():

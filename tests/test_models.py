@@ -9,9 +9,10 @@ import torch
 from conftest import club_rows, fitted, with_attributes
 
 import tcncf
-from tcncf import defaults, metrics
-from tcncf.config import PRESETS
+from tcncf.core.config import PRESETS
 from tcncf.data.dataset import Size
+from tcncf.evaluation import metrics
+from tcncf.training import defaults
 
 every_model = pytest.mark.parametrize("model", PRESETS)
 

@@ -10,7 +10,7 @@ from browser import free_port
 
 import tcncf
 from tcncf.data import download
-from tcncf.data.split import Split
+from tcncf.data.splits.split import Split
 
 EDITIONS = {
     "1m": {

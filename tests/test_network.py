@@ -4,12 +4,13 @@ import torch
 from conftest import fitted
 from torch.nn.functional import linear
 
-from tcncf import UserError, defaults
-from tcncf.data.split import Split
-from tcncf.model import layout
-from tcncf.model.autoencoder import Autoencoder, unit_rows
-from tcncf.model.lookup import Rows, relu_
-from tcncf.model.network import build_network
+from tcncf import UserError
+from tcncf.data.splits.split import Split
+from tcncf.models import layout
+from tcncf.models.autoencoder import Autoencoder, unit_rows
+from tcncf.models.lookup import Rows, relu_
+from tcncf.models.network import build_network
+from tcncf.training import defaults
 
 
 def test_the_widths_at_8_factors_are_the_papers(clubs):

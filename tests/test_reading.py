@@ -10,9 +10,9 @@ import pytest
 
 import tcncf
 from tcncf import UserError
-from tcncf.data import bundle
 from tcncf.data.attributes import encode
-from tcncf.data.bundle import Upload
+from tcncf.data.readers import bundle
+from tcncf.data.readers.bundle import Upload
 
 ORDERS = pd.DataFrame(
     {

@@ -7,9 +7,10 @@ import pytest
 import torch
 
 import tcncf
-from tcncf import UserError, exports
+from tcncf import UserError
 from tcncf.charts import data as charts
-from tcncf.config import PRESETS
+from tcncf.core import exports
+from tcncf.core.config import PRESETS
 
 HOSTILE = "<img src=x> **bold** $x$ \\input{y} & 100%"
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from tcncf import sampler
 from tcncf.data.history import History
-from tcncf.sampler import NO_ITEM, RankSampler, popularity_sampler
+from tcncf.training import samplers as sampler
+from tcncf.training.samplers import NO_ITEM, RankSampler, popularity_sampler
 
 SEEN = np.array(
     [[1, 0, 0, 1, 0, 0, 0, 1], [0, 1, 1, 1, 0, 1, 0, 0], [1, 1, 0, 1, 1, 1, 1, 0], [0, 1, 0, 0, 1, 1, 0, 0]]

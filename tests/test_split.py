@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import tcncf
-from tcncf.data.split import Split
+from tcncf.data.splits.split import Split
 
 logs = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 12), st.integers(0, 4)), min_size=12, max_size=80)
 

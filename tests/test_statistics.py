@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
-from tcncf.lab import claims, statistics
-from tcncf.lab.results import Results
-from tcncf.lab.statistics import Measure, Sample, difference
+from tcncf.studies import claims, statistics
+from tcncf.studies.results import Results
+from tcncf.studies.statistics import Measure, Sample, difference
 
 
 @pytest.mark.parametrize("seeds", [(2, 2), (3, 3), (2, 5), (3, None)])

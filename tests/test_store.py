@@ -13,8 +13,8 @@ from browser import wait_for
 
 import tcncf
 from tcncf import UserError, api
-from tcncf.lab import archive, datasets, queue, store
-from tcncf.lab.worker import Worker
+from tcncf.workspace import archive, datasets, queue, store
+from tcncf.workspace.worker import Worker
 
 
 def outcome(run):
@@ -71,7 +71,7 @@ def test_runs_queued_at_once_all_wait_and_a_stopped_one_leaves(clubs):
 def test_the_queue_trains_as_many_at_once_as_leave_a_core_free(clubs, monkeypatch):
     monkeypatch.setenv("TCNCF_CORES", "3")
     runs = [api.submit(clubs, "gmf", epochs=1000, patience=0, batch=4) for _ in range(3)]
-    with subprocess.Popen([sys.executable, "-c", "from tcncf.lab import queue; queue.serve()"]) as server:
+    with subprocess.Popen([sys.executable, "-c", "from tcncf.workspace import queue; queue.serve()"]) as server:
         try:
             wait_for(lambda: all(run.record.history for run in runs[:2]))
             assert [run.status for run in runs] == ["running", "running", "queued"]

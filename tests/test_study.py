@@ -7,11 +7,13 @@ import pytest
 from browser import free_port, listens, wait_for
 
 import tcncf
-from tcncf import UserError, api, metrics
+from tcncf import UserError, api
 from tcncf.charts.report import html_report
-from tcncf.lab import claims, datasets, dispatch, estimate, results, runner
-from tcncf.lab import study as studies
-from tcncf.training import GradientTrainer
+from tcncf.evaluation import metrics
+from tcncf.studies import claims, dispatch, estimate, results
+from tcncf.studies import study as studies
+from tcncf.training.loop import GradientTrainer
+from tcncf.workspace import datasets, runner
 
 
 class Here:

@@ -5,10 +5,10 @@ import torch
 from conftest import fitted
 
 import tcncf
-from tcncf import metrics
 from tcncf.data.history import History
-from tcncf.model.channels import Users
-from tcncf.model.lookup import Rows
+from tcncf.evaluation import metrics
+from tcncf.models.channels import Users
+from tcncf.models.lookup import Rows
 
 
 def walks():

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tcncf.charts.style import BLUE, GREY, MODELS, RED, Trace, faded, figure, literal, look_of, ranked_axis
-from tcncf.lab.statistics import BETTER, WORSE, Measure
+from tcncf.studies.statistics import BETTER, WORSE, Measure
 
 # Sampled HR@10 and NDCG@10 on MovieLens-1M, by model and factor size. GMF's are read off a figure.
 PUBLISHED_SOURCES = "He et al. 2017 (gmf, mlp, pre-trained ncf) and Ferrari Dacrema et al. 2021 (the rest)"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tcncf.charts.style import GREY, MODELS, PALETTE
-from tcncf.lab.store import Record
+from tcncf.workspace.store import Record
 
 TITLES = {
     "loss": "Training loss",

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tcncf.charts.style import BLUE, CHANNEL_COLOURS, GREY, ROLE_COLOURS, Trace, faded, figure, literal, ranked_axis
-from tcncf.config import CHANNELS
+from tcncf.core.config import CHANNELS
 from tcncf.data.attributes import tags
 from tcncf.data.dataset import Side
 

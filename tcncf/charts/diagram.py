@@ -3,9 +3,9 @@
 import math
 
 from tcncf.charts.style import CHANNEL_COLOURS, faded
-from tcncf.config import CHANNELS, Channel, Settings
+from tcncf.core.config import CHANNELS, Channel, Settings
 from tcncf.data.dataset import Size
-from tcncf.model import layout
+from tcncf.models import layout
 
 _STYLE = """<style>
 .net{font-size:.86rem;line-height:1.3;text-align:center;container-type:inline-size}

@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 import plotly.offline
 
 from tcncf.charts import comparison
-from tcncf.lab import claims, statistics
-from tcncf.lab.results import Results
-from tcncf.lab.statistics import Measure
+from tcncf.studies import claims, statistics
+from tcncf.studies.results import Results
+from tcncf.studies.statistics import Measure
 
 _STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem;color:#1d2330}
 h2{margin-top:2.5rem}table{border-collapse:collapse;display:block;overflow-x:auto;font-size:.9rem}

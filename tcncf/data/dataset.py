@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from tcncf.core.errors import UserError
 from tcncf.data.attributes import encode
-from tcncf.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pooch
 import requests
 
-from tcncf.errors import UserError
-from tcncf.paths import home
-from tcncf.progress import Report
+from tcncf.core.errors import UserError
+from tcncf.core.paths import home
+from tcncf.core.progress import Report
 
 BASE_URL = "https://files.grouplens.org/datasets/movielens/"
 

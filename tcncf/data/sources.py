@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from tcncf.data import download, editions, synthetic
-from tcncf.data.bundle import Bundle, Upload, check_size, is_bundle
+from tcncf.core.errors import UserError
+from tcncf.core.progress import Progress, silent
+from tcncf.data import download, synthetic
 from tcncf.data.dataset import Dataset
-from tcncf.data.interpret import Reading, Tables, interpret
-from tcncf.data.tables import read_table
-from tcncf.errors import UserError
-from tcncf.progress import Progress, silent
+from tcncf.data.readers import editions
+from tcncf.data.readers.bundle import Bundle, Upload, check_size, is_bundle
+from tcncf.data.readers.interpret import Reading, Tables, interpret
+from tcncf.data.readers.tables import read_table
 
 Source: TypeAlias = str | Path | Upload | pd.DataFrame
 SHIPPED = {"sample": "Sample: real film ratings", "synthetic": "Synthetic: generated, not real"}

@@ -5,13 +5,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tcncf.data import download, interpret, sources, synthetic, values
-from tcncf.data.bundle import Upload
+from tcncf.data import download, sources, synthetic
 from tcncf.data.dataset import Dataset
-from tcncf.data.interpret import NO_COLUMN, Reading, Tables
-from tcncf.lab import datasets
+from tcncf.data.readers import interpret, values
+from tcncf.data.readers.bundle import Upload
+from tcncf.data.readers.interpret import NO_COLUMN, Reading, Tables
 from tcncf.ui import visitors, widgets
 from tcncf.ui.widgets import described
+from tcncf.workspace import datasets
 
 PREVIEW_ROWS = 8
 EXAMPLE = "customer,product,date\nC001,tea,2024-03-01\nC001,honey,2024-03-08\nC002,tea,2024-03-09"

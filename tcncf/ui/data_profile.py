@@ -6,10 +6,10 @@ import streamlit as st
 
 from tcncf.charts import data as charts
 from tcncf.data.dataset import Dataset
-from tcncf.data.split import Split
-from tcncf.lab import datasets
+from tcncf.data.splits.split import Split
 from tcncf.ui import widgets
 from tcncf.ui.widgets import plain
+from tcncf.workspace import datasets
 
 
 def profile(data: Dataset) -> None:

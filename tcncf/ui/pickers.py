@@ -9,9 +9,9 @@ import streamlit as st
 
 from tcncf.data import sources
 from tcncf.data.dataset import Dataset, Side
-from tcncf.lab import datasets
-from tcncf.lab.store import Record, Run
 from tcncf.ui.widgets import IN_URL
+from tcncf.workspace import datasets
+from tcncf.workspace.store import Record, Run
 
 # A longer list than this is searched on the server instead of being sent to the browser.
 MAX_OPTIONS = 300

@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tcncf import api, exports
+from tcncf import api
 from tcncf.charts import data as charts
-from tcncf.config import CHANNELS
+from tcncf.core import exports
+from tcncf.core.config import CHANNELS
 from tcncf.data.attributes import common_tags, tags
 from tcncf.data.dataset import Dataset
-from tcncf.lab.store import Record, Run
 from tcncf.ui import pickers, widgets
 from tcncf.ui.data_profile import steps_of
 from tcncf.ui.widgets import plain
+from tcncf.workspace.store import Record, Run
 
 if TYPE_CHECKING:
-    from tcncf.ranking import Ranking, Recommender
+    from tcncf.recommendation.lists import Ranking, Recommender
 
 KINDS = ("Random", "Heavy", "Light", "Best served", "Worst served")
 EXPLAINED = 20

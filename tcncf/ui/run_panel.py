@@ -9,10 +9,10 @@ import streamlit as st
 
 from tcncf import api
 from tcncf.charts import curves
-from tcncf.lab import queue
-from tcncf.lab.store import Record, Run, Status
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.widgets import plain
+from tcncf.workspace import queue
+from tcncf.workspace.store import Record, Run, Status
 
 TICK_SECONDS = 0.8
 MORE_EPOCHS = 5
@@ -149,4 +149,4 @@ def _results(run: Run, record: Record, test: dict[str, dict[str, float]]) -> Non
     if st.button("See what it recommends", icon=":material/person_search:"):
         widgets.go("recommend", run)
     if "torch" not in sys.modules:  # the next page needs it, and the results take a moment to read
-        threading.Thread(target=import_module, args=("tcncf.lab.runner",), daemon=True).start()
+        threading.Thread(target=import_module, args=("tcncf.workspace.runner",), daemon=True).start()

@@ -12,13 +12,14 @@ from contextlib import asynccontextmanager, suppress
 import psutil
 import streamlit.web.cli
 
-from tcncf import defaults
 from tcncf.charts import comparison
-from tcncf.errors import UserError
-from tcncf.lab import queue, results
-from tcncf.lab.statistics import Measure
-from tcncf.paths import APP_FOLDER, home
+from tcncf.core.errors import UserError
+from tcncf.core.paths import APP_FOLDER, home
+from tcncf.studies import results
+from tcncf.studies.statistics import Measure
+from tcncf.training import defaults
 from tcncf.ui.visitors import is_loopback
+from tcncf.workspace import queue
 
 FIRST_PORT = 8501
 

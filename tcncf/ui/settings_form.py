@@ -4,9 +4,9 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from tcncf import defaults
-from tcncf.config import CHANNELS, PRESETS, Settings, spelled
+from tcncf.core.config import CHANNELS, PRESETS, Settings, spelled
 from tcncf.data.dataset import Dataset
+from tcncf.training import defaults
 from tcncf.ui.widgets import IN_URL, described
 
 FACTOR_SIZES = [4, 8, 16, 32, 64, 128]

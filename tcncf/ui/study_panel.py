@@ -7,17 +7,18 @@ from functools import partial
 import streamlit as st
 
 from tcncf.charts.report import html_report
-from tcncf.config import PRESETS, Settings
-from tcncf.errors import UserError
-from tcncf.lab import claims, datasets, dispatch, estimate, results
-from tcncf.lab import study as studies
-from tcncf.lab.datasets import Stored
-from tcncf.lab.results import Results
-from tcncf.lab.statistics import Measure
-from tcncf.lab.study import Plan, Study
+from tcncf.core.config import PRESETS, Settings
+from tcncf.core.errors import UserError
+from tcncf.studies import claims, dispatch, estimate, results
+from tcncf.studies import study as studies
+from tcncf.studies.results import Results
+from tcncf.studies.statistics import Measure
+from tcncf.studies.study import Plan, Study
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.settings_form import FACTOR_SIZES
 from tcncf.ui.widgets import KEPT, described, plain
+from tcncf.workspace import datasets
+from tcncf.workspace.datasets import Stored
 
 AXES = {
     "channels": ["gmf+mlp+aip", "gmf+mlp", "gmf+aip", "mlp+aip", "gmf", "mlp", "aip", "gmf+mlp+aip+time", "time"],

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tcncf import metrics
 from tcncf.charts import lessons as charts
-from tcncf.lab import results
+from tcncf.evaluation import metrics
+from tcncf.studies import results
 from tcncf.ui import widgets
 from tcncf.ui.widgets import IN_URL
 
@@ -52,7 +52,7 @@ def neighbours() -> None:
         st.info("Give at least one rating that counts.")
         return
     with st.spinner("Loading the models"):
-        from tcncf import lessons
+        from tcncf.teaching import lessons
     similarity, scores = lessons.neighbours(chosen, "user-knn" if basis == "Users" else "item-knn")
     names = USERS if basis == "Users" else FILMS
     left, right = st.columns(2)

@@ -8,16 +8,16 @@ import pandas as pd
 import streamlit as st
 
 from tcncf.charts import lessons as charts
-from tcncf.config import CHANNELS
+from tcncf.core.config import CHANNELS
 from tcncf.data import synthetic
 from tcncf.data.attributes import tags
-from tcncf.lab import results, statistics
+from tcncf.studies import results, statistics
 from tcncf.ui import pickers, widgets
 from tcncf.ui.data_import import recipe_controls
 from tcncf.ui.widgets import IN_URL, plain
 
 if TYPE_CHECKING:
-    from tcncf.lessons import Trained
+    from tcncf.teaching.lessons import Trained
 
 GENRES = ["Action", "Children", "Comedy", "Drama", "Horror", "Romance", "Sci-Fi", "Thriller"]
 ERAS = ["before 1980", "1980-92", "1993-96", "1997-2002", "2003 on"]
@@ -31,7 +31,7 @@ _training = threading.Lock()
 
 def forward_pass() -> None:
     trained = _network()
-    from tcncf import lessons
+    from tcncf.teaching import lessons
 
     row = st.container(horizontal=True)
     with row:
@@ -79,7 +79,7 @@ def autoencoder() -> None:
 
 def sampling() -> None:
     trained = _network()
-    from tcncf import lessons
+    from tcncf.teaching import lessons
 
     user = _choose_user(trained)
     help_ = "Above 0 prefers items that GMF scores low; below 0, items that it scores high."
@@ -106,7 +106,7 @@ def sampling() -> None:
 
 def embeddings() -> None:
     trained = _network()
-    from tcncf import lessons
+    from tcncf.teaching import lessons
 
     items, shown = trained.split.data.items, trained.split.train.most_popular[:600]
     help_ = "GMF is told neither; the colours only help you read the map."
@@ -142,7 +142,7 @@ def experiment() -> None:
         _wait_for_go_ahead()
         with widgets.progress_bar() as progress:
             progress("Starting", 0)
-            from tcncf import lessons
+            from tcncf.teaching import lessons
 
             with _training:
                 if len(_experiments) > MAX_REMEMBERED:
@@ -170,7 +170,7 @@ def _network() -> "Trained":
         _wait_for_go_ahead()
         with widgets.progress_bar() as progress:
             progress("Training a network on the sample, once for all lessons", 0)
-            from tcncf import lessons
+            from tcncf.teaching import lessons
 
             with _training:
                 if not _trained:

@@ -1,0 +1,6 @@
+"""The one door for Python callers, the command line and the pages. Each file's `__all__` says what it offers."""
+
+from tcncf.api.comparing import *
+from tcncf.api.datasets import *
+from tcncf.api.lists import *
+from tcncf.api.training import *

@@ -1,0 +1,53 @@
+"""Choosing the command, and turning a mistake into one sentence."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from tcncf.cli.terminal import err, printable
+from tcncf.core.errors import UserError
+
+# Each command's module in this folder, and its function there.
+COMMANDS = {
+    "app": ("app", "app"),
+    "data": ("data", "data"),
+    "train": ("train", "train"),
+    "resume": ("train", "resume"),
+    "recommend": ("recommend", "recommend"),
+    "study": ("study", "study"),
+    "runs": ("runs", "runs"),
+    "export": ("runs", "export_run"),
+    "import": ("runs", "import_run"),
+}
+
+
+def main() -> None:
+    words = sys.argv[1:] or ["--help"]
+    try:
+        sys.exit(_commands_for(words)(words, prog_name="tcncf", standalone_mode=False))
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = error.strerror or str(error)
+        if error.filename:
+            message += f": {error.filename}"
+        message += "."
+    except typer.TyperException as error:
+        message = error.format_message()
+    err.print(f"Error: {printable(message)}")
+    sys.exit(2)
+
+
+def _commands_for(words: list[str]) -> typer.Typer:
+    """Only the command that is asked for is imported, since some of them need torch."""
+    commands = typer.Typer(add_completion=False)
+    commands.callback()(_program)
+    for name in [words[0]] if words[0] in COMMANDS else COMMANDS:
+        module, function = COMMANDS[name]
+        commands.command(name)(getattr(import_module(f"tcncf.cli.{module}"), function))
+    return commands
+
+
+def _program() -> None:
+    """Train three-channel neural collaborative filtering, and see what helps."""

@@ -1,1 +1,0 @@
-"""What is kept on disk and what runs in the background: data sets, runs, the queue and studies."""

@@ -1,1 +1,0 @@
-"""The network. Read it in this order: layout, channels, autoencoder, network."""

@@ -1,0 +1,1 @@
+"""Lists, their reasons, and users who were not in training."""

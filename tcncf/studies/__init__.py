@@ -1,0 +1,1 @@
+"""Many runs on one question: planning, training and comparing them."""

@@ -1,0 +1,1 @@
+"""Stored data and runs, and the processes that train them."""
