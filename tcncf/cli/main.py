@@ -27,7 +27,7 @@ def main() -> None:
     try:
         sys.exit(_commands_for(words)(words, prog_name="tcncf", standalone_mode=False))
     except UserError as error:
-        message = str(error)
+        message = error.worded("command")
     except OSError as error:
         message = error.strerror or str(error)
         if error.filename:
