@@ -19,7 +19,11 @@ from tcncf.data.readers.interpret import Reading, Tables, interpret
 from tcncf.data.readers.tables import read_table
 
 Source: TypeAlias = str | Path | Upload | pd.DataFrame
-SHIPPED = {"sample": "Sample: real film ratings", "synthetic": "Synthetic: generated, not real"}
+SHIPPED = {
+    "sample": "Sample: real film ratings",
+    "shop": "Shop: a gift shop's real orders",
+    "synthetic": "Synthetic: generated, not real",
+}
 _TABLE_FILES = (
     "*.csv",
     "*.tsv",
@@ -60,7 +64,8 @@ def load(
 
 def read(source: Source, users: Source | None, items: Source | None, reading: Reading) -> Tables | Dataset:
     if isinstance(source, str) and source in SHIPPED:
-        found = editions.sample() if source == "sample" else synthetic.generate(synthetic.Recipe())
+        makers = {"sample": editions.sample, "shop": editions.shop}
+        found = makers[source]() if source in makers else synthetic.generate(synthetic.Recipe())
     elif isinstance(source, pd.DataFrame):
         found = Tables(source)
     else:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow.csv
@@ -35,6 +36,13 @@ def sample() -> Tables:
     films = pd.read_parquet(ASSETS / "sample/movies.parquet").set_index("movieId")
     films["title"] += " (" + films["year"].astype("str") + ")"
     return Tables(ratings, None, films)
+
+
+def shop() -> Dataset:
+    purchases, customers, products = (
+        pd.read_parquet(ASSETS / f"shop/{name}.parquet") for name in ("purchases", "customers", "products")
+    )
+    return build("shop", purchases, customers, products)
 
 
 def reader_for(files: Bundle) -> Callable[[Bundle], Tables] | None:
@@ -75,8 +83,8 @@ def _ratings(content: bytes, separator: str) -> pd.DataFrame:
 
 def _described(content: bytes, separator: str, names: list[str], encoding: str = "latin-1") -> pd.DataFrame:
     return pd.read_csv(
-        io.BytesIO(content), sep=separator, names=names, index_col=0, encoding=encoding, quoting=csv.QUOTE_NONE
-    )
+        io.BytesIO(content), sep=separator, names=names, dtype={"id": str}, encoding=encoding, quoting=csv.QUOTE_NONE
+    ).set_index("id")
 
 
 def _movielens_dat(files: Bundle) -> Tables:
@@ -90,7 +98,9 @@ def _movielens_dat(files: Bundle) -> Tables:
         users = users.assign(age=users["age"].map(_AGES), occupation=users["occupation"].map(occupations))
         users = users.drop(columns="zip")
     if files.find("movies.dat"):
-        films = _described(tabbed("movies.dat"), "\t", ["id", "title", "genres"])
+        films = _described(
+            tabbed("movies.dat"), "\t", ["id", "title", "genres"], _latin_or_utf8(files.read("movies.dat"))
+        )
     return Tables(_ratings(tabbed("ratings.dat"), "\t"), users, films)
 
 
@@ -116,3 +126,7 @@ def _lastfm(files: Bundle) -> Tables:
     plays = pd.read_csv(io.BytesIO(files.read("user_artists.dat")), sep="\t")
     artists = _described(files.read("artists.dat").partition(b"\n")[2], "\t", ["id", "title", "a", "b"], "utf-8")
     return Tables(plays, None, artists[["title"]])
+
+
+def _latin_or_utf8(content: bytes) -> str:
+    return "utf-8" if chardet.detect(content)["encoding"] == "utf-8" else "latin-1"
