@@ -130,7 +130,7 @@ def test_attributes_may_be_categories_lists_or_numbers_with_gaps():
     assert table["price"].tolist() == pytest.approx([1234.5, np.nan, 2.5], nan_ok=True)
     assert table["tags"].tolist() == ["a|b", "b", "a|b"]
     assert encode(table[["shelf", "tags"]]).tolist() == [[1, 1, 1], [1, 1, 0], [0, 1, 1]]
-    assert data.dropped == {"item rows without interactions": 1}
+    assert list(data.new_items.ids) == ["gone"]
 
 
 def test_tables_in_one_archive_are_found_by_name():

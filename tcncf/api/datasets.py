@@ -51,4 +51,3 @@ def delete_data(key: str) -> None:
         run.delete()
     for folder in [*(study.folder for study in made), datasets.folder_of(key)]:
         shutil.rmtree(folder)
-    datasets.read.cache_clear()

@@ -7,8 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tcncf.core.errors import UserError
+from tcncf.core.errors import UserError, option
 from tcncf.data.attributes import encode
+from tcncf.data.origin import Origin
+
+TITLE = "title"
+# The column for descriptions and other text that no two rows share. Attributes are named in lower case.
+FREE_TEXT = "Free text"
+# Smaller times, which would be before 1973, are taken to give only an order.
+EARLIEST_DATE = 1e8
 
 
 @dataclass(frozen=True)
@@ -29,9 +36,14 @@ class Side:
 
     kind: str
     table: pd.DataFrame
+    # The side whose categories and scales `features` has, where they are not this side's own.
+    like: "Side | None" = None
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} {self.kind}s>"
 
     @property
     def ids(self) -> pd.Index:
@@ -39,16 +51,23 @@ class Side:
 
     @property
     def attributes(self) -> pd.DataFrame:
-        return self.table.drop(columns="title", errors="ignore")
+        return self.table.drop(columns=[TITLE, FREE_TEXT], errors="ignore")
 
     @cached_property
     def titles(self) -> pd.Index:
         fallback = f"{self.kind.capitalize()} " + self.ids.to_series()
-        return pd.Index(self.table.get("title", fallback).fillna(fallback))
+        return pd.Index(self.table.get(TITLE, fallback).fillna(fallback))
+
+    @cached_property
+    def words(self) -> pd.Index:
+        """One string for each row: its title and free text. It is empty where the row has neither."""
+        text = self.table.reindex(columns=[TITLE, FREE_TEXT]).astype("str").fillna("")
+        return pd.Index(text[TITLE] + " " + text[FREE_TEXT]).str.strip()
 
     @cached_property
     def features(self) -> np.ndarray:
-        return encode(self.attributes)
+        scaled_by = self if self.like is None else self.like
+        return encode(self.attributes, like=scaled_by.attributes)
 
     def index_of(self, id_: object) -> int:
         if str(id_) not in self.ids:
@@ -65,10 +84,16 @@ class Dataset:
     items: Side
     user: np.ndarray
     item: np.ndarray
+    # When each pair first came about: NaN for a pair without a time, and None if no pair has one.
     seconds: np.ndarray | None
     # A split that came with the data. Per user: the test item, then its negatives; -1 is padding.
     given_test: np.ndarray | None = None
     dropped: dict[str, int] = field(default_factory=dict)
+    # Whether each pair came from a test file of the user's own.
+    in_test: np.ndarray | None = None
+    # The rows of the item table that are in no interaction; see `new_items`.
+    new_item_rows: pd.DataFrame | None = None
+    origin: Origin = field(default_factory=Origin)
 
     def __len__(self) -> int:
         return len(self.user)
@@ -81,14 +106,53 @@ class Dataset:
             digest.update(b"-" if array is None else array.tobytes())
         for side in (self.users, self.items):
             digest.update(side.table.to_csv(lineterminator="\n").encode())
+        if self.in_test is not None:
+            digest.update(self.in_test.tobytes())
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def new_items(self) -> Side:
+        """Items that nobody has chosen yet. They are outside `items` and `key`, with features on the same scales."""
+        rows = self.items.table.head(0) if self.new_item_rows is None else self.new_item_rows
+        return Side("item", rows, like=self.items)
+
+    @cached_property
+    def catalogue(self) -> Side:
+        """`items`, followed by `new_items`."""
+        if len(self.new_items) == 0:
+            return self.items
+        return Side("item", pd.concat([self.items.table, self.new_items.table]), like=self.items)
 
     @property
     def size(self) -> Size:
-        features = (side.features.shape[1] for side in (self.users, self.items))
         return Size(
-            len(self.users), len(self.items), len(self), next(features), next(features), self.seconds is not None
+            users=len(self.users),
+            items=len(self.items),
+            interactions=len(self),
+            user_features=self.users.features.shape[1],
+            item_features=self.items.features.shape[1],
+            timestamps=self.seconds is not None,
         )
+
+    @cached_property
+    def period(self) -> tuple[pd.Timestamp, pd.Timestamp] | None:
+        """The first and last moment, in UTC. None without times, or where they give only an order."""
+        if self.seconds is None or np.nanmax(np.abs(self.seconds)) < EARLIEST_DATE:
+            return None
+        first, last = pd.to_datetime([np.nanmin(self.seconds), np.nanmax(self.seconds)], unit="s", utc=True)
+        return first, last
+
+    @property
+    def interactions(self) -> pd.DataFrame:
+        """A row for each pair, with real ids. `users.table` and `items.table` describe those ids."""
+        table = pd.DataFrame({"user": self.users.ids[self.user], "item": self.items.ids[self.item]})
+        if self.period is not None:
+            table["time"] = pd.to_datetime(self.seconds, unit="s", utc=True)
+        elif self.seconds is not None:
+            table["time"] = self.seconds
+        if self.in_test is not None:
+            table["test"] = self.in_test
+        return table
 
 
 def build(
@@ -97,44 +161,81 @@ def build(
     users: pd.DataFrame | None = None,
     items: pd.DataFrame | None = None,
     dropped: dict[str, int] | None = None,
+    origin: Origin | None = None,
 ) -> Dataset:
-    """`interactions` has the columns user, item and optionally seconds; the other tables are indexed by id."""
+    """`interactions` has the columns user, item, and optionally seconds and test; the others are indexed by id."""
     if interactions.empty:
         raise UserError(f"{name} holds no interactions.")
     dropped = dict(dropped or {})
-    user, user_side = _index("user", interactions["user"], users, dropped)
-    item, item_side = _index("item", interactions["item"], items, dropped)
-    pair = user * len(item_side) + item
+    user, user_ids = _numbered(interactions["user"])
+    item, item_ids = _numbered(interactions["item"])
+    user_side, other_users = _described("user", user_ids, users, dropped)
+    item_side, other_items = _described("item", item_ids, items, dropped)
+    dropped["user rows without interactions"] = len(other_users)
+
+    # Sorting brings the rows of each pair together, and `starts` says where each pair's rows begin.
+    pair = user * len(item_ids) + item
     order = np.argsort(pair)
     starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
+    repeats = len(pair) - len(starts)
+
+    in_test = None
+    is_late_copy = np.zeros(len(pair), bool)
+    if "test" in interactions:
+        is_test_row = interactions["test"].to_numpy(bool)
+        in_test = np.logical_and.reduceat(is_test_row[order], starts)
+        is_late_copy = is_test_row & np.isin(pair, pair[~is_test_row])
+        dropped["test rows that are also in training"] = np.count_nonzero(is_late_copy)
+    dropped["repeats of a user and item"] = repeats - np.count_nonzero(is_late_copy)
+
     seconds = None
     if "seconds" in interactions:
-        seconds = np.minimum.reduceat(interactions["seconds"].to_numpy(np.float64)[order], starts)
-    dropped["repeats of a user and item"] = len(pair) - len(starts)
+        times = np.where(is_late_copy, np.nan, interactions["seconds"].to_numpy(np.float64))
+        seconds = np.fmin.reduceat(times[order], starts)  # fmin passes over NaN
+
     kept = order[starts]
-    dropped = {reason: int(count) for reason, count in dropped.items() if count}
     return Dataset(
-        name, user_side, item_side, user[kept].astype(np.int32), item[kept].astype(np.int32), seconds, None, dropped
+        name,
+        user_side,
+        item_side,
+        user[kept].astype(np.int32),
+        item[kept].astype(np.int32),
+        seconds,
+        dropped={reason: int(count) for reason, count in dropped.items() if count},
+        in_test=in_test,
+        new_item_rows=other_items if len(other_items) else None,
+        origin=origin or Origin(),
     )
 
 
-def _index(
-    kind: str, column: pd.Series, table: pd.DataFrame | None, dropped: dict[str, int]
-) -> tuple[np.ndarray, Side]:
+def _numbered(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's index, and the ids in the order of their indices."""
     codes, found = pd.factorize(column)
     found = pd.Index(found).astype("str")
-    # By length and then as text, which puts numbers in their natural order.
-    ids = found.sort_values()
-    ids = ids[np.argsort(ids.str.len(), kind="stable")].rename("id")
+    ids = _in_natural_order(found)
+    return ids.get_indexer(found).astype(np.int64)[codes], ids
+
+
+def _in_natural_order(ids: pd.Index) -> pd.Index:
+    """By length and then as text, which puts 9 before 10."""
+    ids = ids.sort_values()
+    return ids[np.argsort(ids.str.len(), kind="stable")].rename("id")
+
+
+def _described(
+    kind: str, ids: pd.Index, table: pd.DataFrame | None, dropped: dict[str, int]
+) -> tuple[Side, pd.DataFrame]:
+    """The side that has these ids, and the table's other rows."""
     if table is None:
         table = pd.DataFrame(index=ids)
     table = table.set_axis(table.index.astype("str"))
-    dropped[f"{kind} rows that repeat an id"] = table.index.duplicated().sum()
-    table = table[~table.index.duplicated()]
-    dropped[f"{kind} rows without interactions"] = (ids.get_indexer(table.index) < 0).sum()
-    if len(table) and dropped[f"{kind} rows without interactions"] == len(table):
+    is_repeat = table.index.duplicated()
+    dropped[f"{kind} rows that repeat an id"] = np.count_nonzero(is_repeat)
+    table = table[~is_repeat]
+    other_ids = table.index[ids.get_indexer(table.index) < 0]
+    if len(table) and len(other_ids) == len(table):
         raise UserError(
             f"No id in the {kind} table (such as {table.index[0]!r}) appears in the interactions (such as {ids[0]!r}); "
-            f"name its id column with --{kind}-id-column."
+            f"mend the ids, or name the table's id column with {option(f'{kind}_id_column')}."
         )
-    return ids.get_indexer(found).astype(np.int64)[codes], Side(kind, table.reindex(ids))
+    return Side(kind, table.reindex(ids)), table.reindex(_in_natural_order(other_ids))

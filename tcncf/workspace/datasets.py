@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,9 +14,12 @@ from tcncf.core import files
 from tcncf.core.errors import UserError
 from tcncf.core.paths import home
 from tcncf.data.dataset import Dataset, Side, Size
+from tcncf.data.origin import Origin
 from tcncf.data.splits.split import Split
 
-FORMAT = 1
+# Format 2 adds the origin, new items, free text, undated pairs and test pairs. Format 1 reads as it is.
+FORMAT = 2
+HEADER = "dataset.json"
 
 
 class Stored(NamedTuple):
@@ -41,22 +44,69 @@ def summary(data: Dataset) -> dict[str, Any]:
 
 
 def save(data: Dataset) -> Stored:
-    stored, folder = Stored(data.key, data.name, data.size), folder_of(data.key)
-    header = {"format": FORMAT, "name": data.name, "size": asdict(data.size), "dropped": data.dropped}
-    if folder.is_dir():
-        if stored not in all_stored():  # the same contents under a new name
-            read.cache_clear()
-        files.write(folder / "dataset.json", json.dumps(header, indent=1))
-        return stored
-    columns = {"user": data.user, "item": data.item} | ({} if data.seconds is None else {"seconds": data.seconds})
-    tables = {"interactions": pd.DataFrame(columns), "users": data.users.table, "items": data.items.table}
+    """Data that is already stored keeps its name, and gains any further new items. A damaged copy is repaired."""
+    folder = folder_of(data.key)
+    if not folder.is_dir():
+        with files.new_folder(folder) as draft:
+            _write(draft, data)
+        return Stored(data.key, data.name, data.size)
+
+    name = data.name
+    with suppress(OSError, ValueError, KeyError):  # a newer format is a UserError, and is not written over
+        name = _header(folder)["name"]
+    kept = _whole_copy(folder)
+    if kept is None:
+        _write(folder, replace(data, name=name))
+    else:
+        _add_new_items(kept, data)
+        (folder / HEADER).touch()
+    return Stored(data.key, name, data.size)
+
+
+def rename(key: str, name: str) -> None:
+    folder = folder_of(key)
+    read(folder)  # says so if the data is damaged
+    files.write(folder / HEADER, json.dumps(_header(folder) | {"name": name}, indent=1))
+
+
+def _header(folder: Path) -> dict[str, Any]:
+    return files.read_versioned(folder / HEADER, FORMAT)
+
+
+def _write(folder: Path, data: Dataset) -> None:
+    columns = {"user": data.user, "item": data.item, "seconds": data.seconds, "in_test": data.in_test}
+    rows = pd.DataFrame({name: column for name, column in columns.items() if column is not None})
+    tables = {"interactions": rows, "users": data.users.table, "items": data.items.table}
     if data.given_test is not None:
         tables["given_test"] = pd.DataFrame(data.given_test).rename(columns=str)
-    with files.new_folder(folder) as draft:
-        for name, table in tables.items():
-            files.write(draft / f"{name}.parquet", table.to_parquet())
-        files.write(draft / "dataset.json", json.dumps(header, indent=1))
-    return stored
+    if data.new_item_rows is not None or (folder / "new_items.parquet").exists():
+        tables["new_items"] = data.new_items.table
+    for name, table in tables.items():
+        files.write(folder / f"{name}.parquet", table.to_parquet())
+    header = {
+        "format": FORMAT,
+        "name": data.name,
+        "size": asdict(data.size),
+        "dropped": data.dropped,
+        "origin": data.origin.model_dump(),
+    }
+    files.write(folder / HEADER, json.dumps(header, indent=1))
+
+
+def _whole_copy(folder: Path) -> Dataset | None:
+    try:
+        kept = read(folder)
+    except UserError:
+        return None
+    return kept if kept.key == folder.name else None
+
+
+def _add_new_items(kept: Dataset, data: Dataset) -> None:
+    """Where both describe a new item, the later description holds."""
+    earlier, later = kept.new_items.table, data.new_items.table
+    merged = pd.concat([earlier.drop(later.index, errors="ignore"), later])
+    if len(later) and not merged.equals(earlier):
+        files.write(folder_of(data.key) / "new_items.parquet", merged.to_parquet())
 
 
 def all_stored() -> list[Stored]:
@@ -64,9 +114,9 @@ def all_stored() -> list[Stored]:
     found = []
     for folder in files.folders(home() / "data"):
         with suppress(OSError, ValueError, KeyError, TypeError, UserError):
-            header = files.read_versioned(folder / "dataset.json", FORMAT)
+            header = _header(folder)
             entry = Stored(folder.name, header["name"], Size(**header["size"]))
-            found.append((-(folder / "dataset.json").stat().st_mtime_ns, entry))
+            found.append((-(folder / HEADER).stat().st_mtime_ns, entry))
     return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
 
 
@@ -83,23 +133,30 @@ def split_of(folder: Path, seed: int, validation: bool) -> Split:
     return Split(read(folder), seed, validation)
 
 
-@lru_cache(maxsize=3)
 def read(folder: Path) -> Dataset:
     try:
-        header = files.read_versioned(folder / "dataset.json", FORMAT)
-        rows, users, items = (
-            pd.read_parquet(folder / f"{name}.parquet") for name in ("interactions", "users", "items")
-        )
-        given = folder / "given_test.parquet"
-        return Dataset(
-            header["name"],
-            Side("user", users),
-            Side("item", items),
-            np.array(rows["user"]),
-            np.array(rows["item"]),
-            np.array(rows["seconds"]) if "seconds" in rows else None,
-            np.array(pd.read_parquet(given)) if given.exists() else None,
-            header["dropped"],
-        )
+        # With these in the cache's key, a repair or a new name is seen at once, in every process.
+        versions = tuple((file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.glob("*.parquet")))
+        return _read(folder, versions, (folder / HEADER).read_bytes())
     except (OSError, ValueError, KeyError) as error:
         raise UserError(f"The stored data set {folder.name} is missing or damaged; load its file again.") from error
+
+
+@lru_cache(maxsize=3)
+def _read(folder: Path, versions: tuple[tuple[int, int], ...], header_text: bytes) -> Dataset:
+    header = files.parse_versioned(folder.name, header_text, FORMAT)
+    tables = {file.stem: pd.read_parquet(file) for file in folder.glob("*.parquet")}
+    rows = tables["interactions"]
+    return Dataset(
+        header["name"],
+        Side("user", tables["users"]),
+        Side("item", tables["items"]),
+        np.array(rows["user"]),
+        np.array(rows["item"]),
+        seconds=np.array(rows["seconds"]) if "seconds" in rows else None,
+        given_test=np.array(tables["given_test"]) if "given_test" in tables else None,
+        dropped=header["dropped"],
+        in_test=np.array(rows["in_test"]) if "in_test" in rows else None,
+        new_item_rows=tables.get("new_items"),
+        origin=Origin.model_validate(header.get("origin", {})),
+    )
