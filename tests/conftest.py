@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from browser import CHROMIUM, FLAGS, settled
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
 import tcncf
 from tcncf.data.splits.split import Split
@@ -17,6 +20,9 @@ from tcncf.training.fitting import Fit
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+expect.set_options(timeout=120_000)
+
+HOSTILE = "![x](nowhere.png) <img src=x> **b** :red[c] www.example.org a@example.org :smile:"
 ROOT = Path(__file__).parents[1]
 
 
@@ -87,3 +93,37 @@ def command(monkeypatch, capsys):
         return err.strip() if fails else json.loads(out) if "--json" in words else out
 
     return call
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not CHROMIUM:
+        pytest.skip("no Chromium on PATH or in TCNCF_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@pytest.fixture
+def visit(chromium, tmp_path):
+    """Opens an address as a new visitor. Afterwards, the server must have logged nothing but its greeting."""
+
+    def open_page(url):
+        page = chromium.new_context(viewport={"width": 1440, "height": 1100}).new_page()
+        page.set_default_timeout(120_000)
+        page.goto(url)
+        settled(page)
+        return page
+
+    yield open_page
+    for context in chromium.contexts:
+        context.close()
+    assert not re.search("(?i)traceback|warning|error|deprecat", (tmp_path / "server.log").read_text())
+
+
+def cells(page):
+    return page.locator('[data-testid="stDataFrame"] td')
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settled(page)
