@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
+from tcncf.core.checked import Checked, setting
 from tcncf.core.errors import UserError
 
 Channel = Literal["gmf", "mlp", "aip", "time"]
@@ -13,25 +14,6 @@ CHANNELS: dict[Channel, tuple[str, str]] = {
     "aip": ("AIP", "reads attributes and history codes"),
     "time": ("Time", "reads what the user did last"),
 }
-
-
-def setting(title: str, help_: str, **limits: Any) -> Any:
-    return Field(title=title, description=help_, **limits)
-
-
-class Checked(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            if problem["type"] == "extra_forbidden":
-                raise UserError(f"There is no setting named {problem['loc'][0]!r}.") from None
-            reason = problem["msg"].removeprefix("Input ")
-            raise UserError(f"{problem['loc'][0]} {reason}, not {problem['input']!r}.") from None
 
 
 def spelled(value: Any) -> str:

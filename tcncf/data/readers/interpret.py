@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tcncf.core.config import Checked, setting
+from tcncf.core.checked import Checked, setting
 from tcncf.core.errors import UserError
 from tcncf.data.attributes import LIST_SEPARATOR, common_tags, tags
 from tcncf.data.dataset import Dataset, build
