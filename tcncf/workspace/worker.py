@@ -14,13 +14,18 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
+import psutil
+
 from tcncf.core.errors import UserError
 from tcncf.workspace.store import Run
+
+IDLE_NICENESS = 10
 
 
 class Worker:
     def __init__(self, niceness: int) -> None:
-        self.niceness, self._is_closed = niceness, False
+        self.niceness = niceness
+        self._is_closed = False
         self._process: subprocess.Popen[str] | None = None
 
     def start(self) -> subprocess.Popen[str]:
@@ -43,8 +48,9 @@ class Worker:
         assert process.stdin and process.stdout
         if self._is_closed:
             self._end_process()
+        order = [str(run.folder), str(inputs) if inputs else None]
         with suppress(OSError, ValueError):
-            print(json.dumps([str(run.folder), inputs and str(inputs)]), file=process.stdin, flush=True)
+            print(json.dumps(order), file=process.stdin, flush=True)
             if not process.stdout.readline():
                 process.wait()
 
@@ -59,6 +65,16 @@ class Worker:
                 pass
 
 
+def lower_priority(niceness: int) -> None:
+    """Let other programs go first. `niceness` is Unix's, from 0 to 19; Windows has a few classes instead."""
+    if not psutil.WINDOWS:
+        os.nice(niceness)
+    elif niceness >= IDLE_NICENESS:
+        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
+    elif niceness > 0:
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+
+
 def _serve(niceness: int) -> None:
     orders: SimpleQueue[str] = SimpleQueue()
 
@@ -67,8 +83,10 @@ def _serve(niceness: int) -> None:
             orders.put(line)
         os._exit(0)
 
-    if hasattr(os, "nice"):
-        os.nice(niceness)
+    lower_priority(niceness)
+    # What a plug-in prints must not pass for our reply.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     from tcncf.workspace import runner
 
     threading.Thread(target=listen, daemon=True).start()
@@ -79,12 +97,12 @@ def _serve(niceness: int) -> None:
             with run.locked():
                 run.ticket.unlink(missing_ok=True)
                 if not run.record.outcome:
-                    runner.execute(run, inputs=inputs and Path(inputs))
+                    runner.execute(run, inputs=Path(inputs) if inputs else None)
         except UserError:
             pass  # the run's record says why, or another process has the run
         except Exception:
             traceback.print_exc()
-        print("done", flush=True)
+        print("done", file=replies, flush=True)
 
 
 if __name__ == "__main__":
