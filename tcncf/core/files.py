@@ -19,6 +19,10 @@ PATIENCE_SECONDS = 3.0
 RETRY_SECONDS = 0.01
 
 
+class NewerFormat(UserError):
+    pass
+
+
 def check_destination(path: Path) -> None:
     """Refuse a file that could not be written. Call it before the work that makes the file's content."""
     if path.is_dir():
@@ -97,7 +101,7 @@ def parse_versioned(name: str, content: bytes, version: int) -> dict[str, Any]:
     if not isinstance(parsed, dict) or not isinstance(parsed.get("format"), int):
         raise ValueError(f"{name} has no format version")
     if parsed["format"] > version:
-        raise UserError(f"{name} was stored by a newer TCNCF; upgrade to open it.")
+        raise NewerFormat(f"{name} was stored by a newer TCNCF; upgrade to open it.")
     return parsed
 
 
