@@ -1,6 +1,7 @@
 """A real server and a real Chromium, for the browser tests and for benchmarks/pages.py."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+from playwright.sync_api import sync_playwright
 
 CHROMIUM = os.environ.get("TCNCF_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -43,7 +46,7 @@ def serving(folder, *options, start=(sys.executable, "-m", "tcncf", "app", "--no
     with log.open("a") as output:
         process = subprocess.Popen([*start, str(port), *options], stdout=output, stderr=output, cwd=folder)
     try:
-        wait_for(lambda: listens(port) or process.poll() is not None)
+        wait_for(lambda: f":{port}" in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
         yield Server(f"http://127.0.0.1:{port}", process, log)
     finally:
@@ -69,3 +72,24 @@ def choose(page, label, option):
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
     settled(page)
+
+
+@contextmanager
+def browsing(*flags, executable=CHROMIUM):
+    """Yields `visit(url)`, which opens an address as a new visitor. Its keywords are those of a browser context."""
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable, args=[*FLAGS, *flags])
+
+        def visit(url, **context):
+            page = chromium.new_context(**{"viewport": {"width": 1440, "height": 1100}} | context).new_page()
+            page.set_default_timeout(120_000)
+            page.goto(url)
+            settled(page)
+            return page
+
+        yield visit
+        chromium.close()
+
+
+def assert_quiet(server):
+    assert not re.search("(?i)traceback|warning|error|deprecat", server.log.read_text()), server.log.read_text()
