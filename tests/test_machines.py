@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -59,10 +60,13 @@ def test_a_path_that_cannot_be_written_is_refused_in_a_sentence(tmp_path, monkey
 @pytest.mark.parametrize(("niceness", "classes"), [(0, []), (5, ["below normal"]), (15, ["idle"])])
 def test_on_windows_workers_give_way_too(monkeypatch, niceness, classes):
     asked = []
-    monkeypatch.setattr(psutil, "WINDOWS", True)
-    monkeypatch.setattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", "below normal", raising=False)
-    monkeypatch.setattr(psutil, "IDLE_PRIORITY_CLASS", "idle", raising=False)
-    monkeypatch.setattr(psutil.Process, "nice", lambda process, priority: asked.append(priority))
+    windows = SimpleNamespace(
+        WINDOWS=True,
+        BELOW_NORMAL_PRIORITY_CLASS="below normal",
+        IDLE_PRIORITY_CLASS="idle",
+        Process=lambda: SimpleNamespace(nice=asked.append),
+    )
+    monkeypatch.setattr(worker, "psutil", windows)
     worker.lower_priority(niceness)
     assert asked == classes
 
