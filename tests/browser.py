@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from playwright.sync_api import sync_playwright
-
 CHROMIUM = os.environ.get("TCNCF_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -72,23 +70,6 @@ def choose(page, label, option):
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
     settled(page)
-
-
-@contextmanager
-def browsing(*flags, executable=CHROMIUM):
-    """Yields `visit(url)`, which opens an address as a new visitor. Its keywords are those of a browser context."""
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=executable, args=[*FLAGS, *flags])
-
-        def visit(url, **context):
-            page = chromium.new_context(**{"viewport": {"width": 1440, "height": 1100}} | context).new_page()
-            page.set_default_timeout(120_000)
-            page.goto(url)
-            settled(page)
-            return page
-
-        yield visit
-        chromium.close()
 
 
 def assert_quiet(server):

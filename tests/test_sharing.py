@@ -10,17 +10,14 @@ from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from browser import CHROMIUM, assert_quiet, browsing, free_port, listens, press, serving, wait_for
-from conftest import ROOT
+from browser import CHROMIUM, FLAGS, assert_quiet, free_port, listens, press, serving, settled, wait_for
+from conftest import ROOT, cells, open_tab
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 import tcncf
 from tcncf.ui import addresses
-
-expect.set_options(timeout=120_000)
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in TCNCF_CHROMIUM")
 
 # The app, in a process that logs and blocks any look-up or connection that it starts itself.
 GUARD = """
@@ -36,6 +33,21 @@ from tcncf.cli.main import main
 main()
 """
 GUARDED_APP = (sys.executable, "-c", GUARD, "app", "--no-browser", "--port")
+
+
+@contextmanager
+def browsing(chromium, *flags, executable=CHROMIUM):
+    """Like the `visit` fixture, in a browser of its own that goes straight to each address."""
+    with chromium.browser_type.launch(executable_path=executable, args=[*FLAGS, "--no-proxy-server", *flags]) as own:
+
+        def visit(url):
+            page = own.new_page(viewport={"width": 1440, "height": 1100})
+            page.set_default_timeout(120_000)
+            page.goto(url)
+            settled(page)
+            return page
+
+        yield visit
 
 
 def is_let_in(server, host, origin, address="127.0.0.1"):
@@ -107,15 +119,14 @@ def classroom():
         yield ("ip", "netns", "exec", teacher), ("ip", "netns", "exec", student)
 
 
-@needs_chromium
-def test_a_student_on_another_machine_trains_at_the_printed_address(classroom, tmp_path):
+def test_a_student_on_another_machine_trains_at_the_printed_address(chromium, classroom, tmp_path):
     at_teachers, at_students = classroom
     students_browser = tmp_path / "chromium"
     students_browser.write_text(f'#!/bin/sh\nexec {" ".join(at_students)} {CHROMIUM} "$@"')
     students_browser.chmod(0o755)
     with (
         serving(tmp_path, "--host", "0.0.0.0", start=(*at_teachers, *GUARDED_APP)) as server,
-        browsing("--no-proxy-server", executable=students_browser) as visit,
+        browsing(chromium, executable=students_browser) as visit,
     ):
         (address,) = re.findall(r"(http://\S+)  \(wlan0\)", server.log.read_text())
         assert urlsplit(address).hostname == "10.77.0.1"
@@ -147,14 +158,13 @@ def nginx(folder, server):
             process.kill()
 
 
-@needs_chromium
 @pytest.mark.skipif(not shutil.which("nginx"), reason="no nginx on PATH; it is in Debian's nginx-light")
-def test_behind_a_reverse_proxy_two_visitors_train_at_once(tmp_path, monkeypatch):
+def test_behind_a_reverse_proxy_two_visitors_train_at_once(chromium, tmp_path, monkeypatch):
     monkeypatch.setenv("TCNCF_CORES", "3")
     with (
         serving(tmp_path, "--allow-host", "classroom.test", start=GUARDED_APP) as server,
         nginx(tmp_path, server) as port,
-        browsing("--no-proxy-server", "--host-resolver-rules=MAP classroom.test 127.0.0.1") as visit,
+        browsing(chromium, "--host-resolver-rules=MAP classroom.test 127.0.0.1") as visit,
     ):
         link = f"http://classroom.test:{port}/train?data=synthetic&model=gmf&epochs=1000&patience=0"
         pages = [visit(link), visit(link)]
@@ -165,3 +175,35 @@ def test_behind_a_reverse_proxy_two_visitors_train_at_once(tmp_path, monkeypatch
         press(pages[0], "Stop")
         wait_for(lambda: [run.status for run in tcncf.runs()] == ["running", "stopped"])
         assert_quiet(server)
+
+
+def test_on_a_shared_app_visitors_keep_to_their_own(visit, tmp_path):
+    def tick_first_run(page):
+        page.get_by_role("link", name="Runs").click()
+        expect(cells(page).first).to_be_attached()
+        settled(page)
+        page.locator('[data-testid="stDataFrame"]').first.click(position={"x": 16, "y": 52})
+        return page.get_by_role("button", name="Delete")
+
+    with serving(tmp_path, "--allow-host", "classroom.test") as server:
+        first = visit(f"{server.url}/train?data=synthetic&epochs=1000&patience=0")
+        press(first, "Start training")
+        expect(first.get_by_text(re.compile(r"Epoch \d+ of 1000"))).to_be_visible()
+        second = visit(f"{server.url}/train?data=synthetic&model=ease")
+        press(second, "Start training")
+        expect(second.get_by_text("Number 1 in the queue")).to_be_visible()
+        stranger = visit(first.url)
+        expect(stranger.get_by_text(re.compile(r"Epoch \d+ of 1000"))).to_be_visible()
+        assert stranger.get_by_role("button", name="Stop").count() == 0
+        first.reload()
+        press(first, "Stop")
+        expect(second.get_by_text("Test, sampled")).to_be_visible()
+
+        expect(tick_first_run(first)).to_be_disabled()
+        tick_first_run(second).click()
+        press(second, "Yes, delete")
+        wait_for(lambda: [run.record.settings.model for run in tcncf.runs()] == ["tcncf"])
+        second.goto(f"{server.url}/data")
+        open_tab(second, "Upload")
+        expect(second.get_by_text("Interactions", exact=True)).to_be_visible()
+        assert second.get_by_text("path on this computer").count() == 0
