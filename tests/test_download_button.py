@@ -7,7 +7,7 @@ import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
-from browser import press, serving
+from browser import serving
 from conftest import club_rows, open_tab
 from playwright.sync_api import expect
 
@@ -19,7 +19,6 @@ from tcncf.cli.main import main
 from tcncf.data import download
 
 download.BASE_URL = "http://127.0.0.1:{port}/"
-download.EDITIONS.clear()
 download.EDITIONS["ml-1m"] = download.Edition("MovieLens 1M", {size}, "{sha256}")
 main()
 """
@@ -40,7 +39,7 @@ def test_the_button_downloads_reads_and_keeps_the_data(visit, tmp_path, monkeypa
         with serving(tmp_path, start=(sys.executable, "-c", app, "app", "--no-browser", "--port")) as server:
             page = visit(f"{server.url}/data")
             open_tab(page, "MovieLens")
-            press(page, "Download")
+            page.locator(".st-key-ml-1m button").click()
             expect(page.get_by_text(f"{len(rows):,}", exact=True)).to_be_visible()
         grouplens.shutdown()
     (stored,) = datasets.all_stored()
