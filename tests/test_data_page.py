@@ -22,17 +22,27 @@ def test_a_shops_order_log_from_upload_to_download(visit, tmp_path):
     with serving(tmp_path) as server:
         page = visit(f"{server.url}/data")
         open_tab(page, "Upload")
-        for place, name in ((0, "orders.csv"), (2, "p.csv")):
-            page.locator("input[type=file]").nth(place).set_input_files(tmp_path / name)
+        for label, name in (("Interactions", "orders.csv"), ("Items (optional)", "p.csv")):
+            uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+            uploader.locator("input[type=file]").set_input_files(tmp_path / name)
+            expect(uploader).to_have_count(0)
             settled(page)
-        expect(page.get_by_text("Item table's id")).to_be_visible()
+        expect(page.get_by_text("Which column names the user? Give “User” one of")).to_be_visible()
         choose(page, "User", "Kunde")
+        open_tab(page, "Generate")
+        open_tab(page, "Upload")  # the files and the choice are still there
+        expect(page.get_by_text("Which column names the item?")).to_be_visible()
         choose(page, "Item", "Artikel")
-        press(page, "Save data set")
-        expect(page.get_by_text("could have the day or the month first; say which")).to_be_visible()
+        expect(page.get_by_text("could have the day or the month first; say which (“Day first”")).to_be_visible()
         page.get_by_text("Day first", exact=True).click()
-        settled(page)
+        expect(page.get_by_text("1 February 2024 to 1 February 2024")).to_be_visible()
+        assert page.get_by_test_id("stMain").locator("img, a[href*=example]").count() == 0
         press(page, "Save data set")
+        press(page, "Rename")
+        page.get_by_role("textbox", name="Name").fill("Spring orders")
+        press(page, "Save name")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        assert [entry.name for entry in datasets.all_stored()] == ["Spring orders"]
         expect(page.get_by_text("1,680", exact=True)).to_be_visible()
         press(page, "Train on it")
         press(page, "Start training")

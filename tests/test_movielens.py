@@ -30,6 +30,17 @@ EDITIONS = {
 }
 
 
+# Stored runs and recorded studies name their data by these.
+RELEASED_KEYS = {
+    "sample": "8437b425782246d1",
+    "synthetic": "b2d0ee0a9371e159",
+    "ml-1m": "89d54957c902501a",
+    "ml-100k": "339b1c3a95833a3a",
+    "ml-latest-small": "dd1b179213d6db5d",
+    "lastfm-2k": "a8e4e3609be8ba1b",
+}
+
+
 def archive_of(edition):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
@@ -53,7 +64,26 @@ def test_a_given_split_is_kept(tmp_path):
     (tmp_path / "x.train.rating").write_text("0\t0\t5\t9\n0\t1\t5\t8\n1\t2\t5\t1\n1\t3\t5\t2\n")
     (tmp_path / "x.test.rating").write_text("0\t2\t5\t1\n1\t0\t5\t3\n")
     (tmp_path / "x.test.negative").write_text("(0,2)\t3\t2\n(1,0)\t1\t1\n")
-    assert Split(tcncf.load(tmp_path)).test.candidates.tolist() == [[2, 3, -1], [0, 1, 1]]
+    assert Split(tcncf.load(tmp_path)).test.candidates.tolist() == [[2, 3, -1], [0, 1, -1]]
+
+
+@pytest.mark.parametrize("name", ["sample", "synthetic"])
+def test_built_in_data_keeps_its_key(name):
+    assert tcncf.load(name).key == RELEASED_KEYS[name]
+
+
+def test_the_shop():
+    data = tcncf.load("shop")
+    assert (len(data.users), len(data.items), len(data), data.items.titled) == (4339, 3665, 266_802, 3665)
+    assert data.users.table["country"].mode()[0] == "United Kingdom" and "CC BY" in data.origin.credit
+
+
+def test_double_colon_files_are_known_by_their_contents(tmp_path):
+    (tmp_path / "a.txt").write_text("1::007::9::1400000000\n2::010::3::1400000001\n")
+    (tmp_path / "b.txt").write_text("007::Île (2001)::Drama\n010::Œuvre (2002)::Drama\n", "utf-8")
+    (tmp_path / "users.dat").write_text("1::5551\n2::5552\n")
+    data = tcncf.load(tmp_path)
+    assert list(data.items.titles) == ["Île (2001)", "Œuvre (2002)"] and data.users.attributes.empty
 
 
 def test_the_sample():
@@ -74,12 +104,16 @@ def test_the_sample():
         ("recbole-ml-100k", (943, 1682, 100_000)),
         ("ml-latest-small", (610, 9724, 100_836)),
         ("lastfm-2k", (1892, 17_632, 92_834)),
+        ("movietweetings-100k", (16_554, 10_506, 100_000)),
+        ("online-retail", (4339, 3665, 266_802)),
     ],
 )
 def test_the_real_archives(public_data, name, size):
     data = tcncf.load(public_data / f"{name}.zip")
     assert (len(data.users), len(data.items), len(data)) == size
-    assert not data.items.titles[0].startswith("Item ")
+    assert data.items.titled == len(data.items)
+    assert data.key == RELEASED_KEYS.get(name, data.key)
+    assert data.origin.rows == len(data) + sum(data.dropped.values())
 
 
 @pytest.fixture

@@ -149,7 +149,7 @@ def test_tables_in_one_archive_are_found_by_name():
         (zipped(a_csv=CLEAN, b_csv=CLEAN), {}, "could be any of a.csv, b.csv"),
         ("who,what\na,x\nb,y\n", {}, "Which column names the user"),
         (CLEAN, {"item_column": "thing"}, "no column 'thing'"),
-        (CLEAN + "a,b,1,2024-01-01,surplus\n", {}, "has 5 cells"),
+        ("user,item\na,x,1\nb,y,2\n", {}, "most rows have more cells"),
         (CLEAN + "a,b,1,soon\n", {}, "'soon' is not a date"),
         (CLEAN + "a,b,good,2024-01-01\n", {}, "'good' is not a number"),
         (CLEAN, {"min_rating": 9}, "Nothing is left"),

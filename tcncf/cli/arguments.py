@@ -6,32 +6,34 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from tcncf import api
-from tcncf.cli.terminal import fields_of, progress_bars
+from tcncf.cli.terminal import err, fields_of, printable, progress_bars
 from tcncf.core.errors import UserError
-from tcncf.data.dataset import Dataset
-from tcncf.data.readers.interpret import Reading
 
-Source = Annotated[str, Argument(help="sample, synthetic, ml-100k, ml-1m, ml-25m, stored data, or a path.")]
-
-
+Source = Annotated[str, Argument(help="sample, shop, synthetic, ml-100k, ml-1m, ml-25m, stored data, or a path.")]
 RunId = Annotated[str, Argument(help="A run's id, from `tcncf runs`.")]
-
-
 Users = Annotated[Path | None, Option(help="A table of user attributes.", rich_help_panel="Reading")]
-
-
 Items = Annotated[Path | None, Option(help="A table of item titles and attributes.", rich_help_panel="Reading")]
-
-
+Test = Annotated[Path | None, Option(help="A table of interactions to test on.", rich_help_panel="Reading")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
-
-
 Paper = Annotated[bool, Option("--paper", help="Start from the paper's optimiser, batch and rate.")]
 
 
-def load_source(source: str, users: Path | None, items: Path | None, options: dict[str, Any]) -> Dataset:
+def load_source(
+    source: str,
+    users: Path | None,
+    items: Path | None,
+    options: dict[str, Any],
+    test: Path | None = None,
+    show: bool = True,
+) -> api.Dataset:
+    """With `show`, say on standard error how files were read, or only what is in data that was read before."""
     with progress_bars() as progress:
-        return api.load(source, users, items, progress, **fields_of(Reading, options))
+        data = api.load(source, users, items, progress, test=test, quiet=True, **fields_of(api.Reading, options))
+    if show:
+        is_known = source in api.SHIPPED or any(source in (kept.name, kept.key) for kept in api.stored_data())
+        for line in [api.data_headline(data)] if is_known else api.data_lines(data, "command"):
+            err.print(printable(line))
+    return data
 
 
 def listed(text: str) -> list[str]:

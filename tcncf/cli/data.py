@@ -1,30 +1,40 @@
 """Reading a data set."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from tcncf.cli.arguments import AsJson, Items, Source, Users, load_source
-from tcncf.cli.terminal import options_of, out, print_json, printable
-from tcncf.data.readers.interpret import Reading
-from tcncf.workspace import datasets
+from typer import Option
+
+from tcncf import api
+from tcncf.cli.arguments import AsJson, Items, Source, Test, Users, load_source
+from tcncf.cli.terminal import err, options_of, out, print_json, printable
 
 
-@options_of(Reading, "Reading")
-def data(source: Source, users: Users = None, items: Items = None, as_json: AsJson = False, **options: Any) -> None:
-    """Read a data set, store it, and say what it holds."""
-    loaded = load_source(source, users, items, options)
-    datasets.save(loaded)
-    summary = datasets.summary(loaded)
+@options_of(api.Reading, "Reading")
+def data(
+    source: Source,
+    users: Users = None,
+    items: Items = None,
+    test: Test = None,
+    name: Annotated[str | None, Option(help="What to call it, if it is not stored yet.")] = None,
+    rename: Annotated[str | None, Option(help="A new name, even if it is stored already.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Read a data set, store it, and say what it holds and how it was read."""
+    loaded = api.load(load_source(source, users, items, options, test, show=False), name=rename or name)
+    was_stored = api.is_stored(loaded)
+    saved = api.save_data(loaded)
+    if rename is not None:
+        saved = api.rename_data(saved, rename)
+        ending = f"Stored as {saved.name!r}, with the key {saved.key}."
+    elif not was_stored:
+        ending = f"Stored with the key {saved.key}."
+    elif saved.name == loaded.name:
+        ending = f"Already stored as {saved.name!r}, with the key {saved.key}."
+    else:
+        ending = f"Already stored as {saved.name!r}, with the key {saved.key}; --rename gives it another name."
+
+    for line in [*api.data_lines(saved, "command"), ending]:
+        (err if as_json else out).print(printable(line))
     if as_json:
-        return print_json(summary)
-    out.print(
-        "{name}: {users:,} users, {items:,} items, {interactions:,} interactions ({sparsity:.2%} sparse).".format(
-            **summary
-        )
-    )
-    for kind in ("user", "item"):
-        out.print(printable(f"{kind.capitalize()} attributes: {', '.join(summary[f'{kind}_attributes']) or 'none'}."))
-    if not summary["timestamps"]:
-        out.print("No timestamps: the held-out items are chosen at random.")
-    for reason, count in loaded.dropped.items():
-        out.print(f"Left out: {count:,} {reason}.")
-    return out.print(f"Stored with the key {loaded.key}.")
+        print_json(api.data_summary(saved))

@@ -7,15 +7,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tcncf.core.errors import UserError, option
-from tcncf.data.attributes import encode
+from tcncf.core.errors import UserError
+from tcncf.data import report
+from tcncf.data.attributes import MAX_CATEGORIES, encode, tags
 from tcncf.data.origin import Origin
 
 TITLE = "title"
 # The column for descriptions and other text that no two rows share. Attributes are named in lower case.
 FREE_TEXT = "Free text"
-# Smaller times, which would be before 1973, are taken to give only an order.
-EARLIEST_DATE = 1e8
+# Seconds since 1970, in 1973 and 2100. Times that lie outside are taken to give only an order.
+EARLIEST_DATE, LATEST_DATE = 1e8, 4.1e9
+MAX_NAME_LETTERS = 60
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Size:
     timestamps: bool = True
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Side:
     """The users or the items. Row n of `table` describes index n; its index holds the ids, as text."""
 
@@ -58,11 +60,22 @@ class Side:
         fallback = f"{self.kind.capitalize()} " + self.ids.to_series()
         return pd.Index(self.table.get(TITLE, fallback).fillna(fallback))
 
+    @property
+    def titled(self) -> int:
+        """How many rows have a title of their own."""
+        return int(self.table[TITLE].count()) if TITLE in self.table else 0
+
     @cached_property
     def words(self) -> pd.Index:
-        """One string for each row: its title and free text. It is empty where the row has neither."""
-        text = self.table.reindex(columns=[TITLE, FREE_TEXT]).astype("str").fillna("")
-        return pd.Index(text[TITLE] + " " + text[FREE_TEXT]).str.strip()
+        """One string for each row, which may be empty: its title, its free text, and attributes such as an author,
+        which have too many values for `features` to hold."""
+        known = (self if self.like is None else self.like).attributes.select_dtypes(exclude="number")
+        crowded = [name for name, column in known.items() if tags(column).nunique() > MAX_CATEGORIES]
+        words = pd.Series("", self.ids, dtype="str")
+        for name in [TITLE, FREE_TEXT, *crowded]:
+            if name in self.table:
+                words = (words + " " + self.table[name].astype("str").fillna("")).str.strip()
+        return pd.Index(words)
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -75,7 +88,7 @@ class Side:
         return int(self.ids.get_loc(str(id_)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Distinct (user, item) pairs, sorted, so that the order of a file's rows leaves no trace."""
 
@@ -84,7 +97,7 @@ class Dataset:
     items: Side
     user: np.ndarray
     item: np.ndarray
-    # When each pair first came about: NaN for a pair without a time, and None if no pair has one.
+    # When each pair first came about: NaN where that is not known, and None if it is known for no pair.
     seconds: np.ndarray | None
     # A split that came with the data. Per user: the test item, then its negatives; -1 is padding.
     given_test: np.ndarray | None = None
@@ -97,6 +110,12 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.user)
+
+    def __repr__(self) -> str:
+        return "\n".join(report.as_text(self, "python"))
+
+    def _repr_html_(self) -> str:
+        return report.as_html(self)
 
     @cached_property
     def key(self) -> str:
@@ -137,10 +156,16 @@ class Dataset:
     @cached_property
     def period(self) -> tuple[pd.Timestamp, pd.Timestamp] | None:
         """The first and last moment, in UTC. None without times, or where they give only an order."""
-        if self.seconds is None or np.nanmax(np.abs(self.seconds)) < EARLIEST_DATE:
+        if self.seconds is None:
             return None
-        first, last = pd.to_datetime([np.nanmin(self.seconds), np.nanmax(self.seconds)], unit="s", utc=True)
-        return first, last
+        first, last = np.nanmin(self.seconds), np.nanmax(self.seconds)
+        if not EARLIEST_DATE <= max(abs(first), abs(last)) <= LATEST_DATE:
+            return None
+        return pd.Timestamp(first, unit="s", tz="UTC"), pd.Timestamp(last, unit="s", tz="UTC")
+
+    @property
+    def sparsity(self) -> float:
+        return 1 - len(self) / (len(self.users) * len(self.items))
 
     @property
     def interactions(self) -> pd.DataFrame:
@@ -185,13 +210,14 @@ def build(
         is_test_row = interactions["test"].to_numpy(bool)
         in_test = np.logical_and.reduceat(is_test_row[order], starts)
         is_late_copy = is_test_row & np.isin(pair, pair[~is_test_row])
-        dropped["test rows that are also in training"] = np.count_nonzero(is_late_copy)
-    dropped["repeats of a user and item"] = repeats - np.count_nonzero(is_late_copy)
+        dropped["test rows that are also in training"] = int(is_late_copy.sum())
+    dropped["repeats of a user and item"] = repeats - int(is_late_copy.sum())
 
     seconds = None
     if "seconds" in interactions:
-        times = np.where(is_late_copy, np.nan, interactions["seconds"].to_numpy(np.float64))
-        seconds = np.fmin.reduceat(times[order], starts)  # fmin passes over NaN
+        times = np.where(is_late_copy, np.inf, interactions["seconds"].to_numpy(np.float64))
+        first_times = np.minimum.reduceat(times[order], starts)  # NaN if any row has no time: it may have been first
+        seconds = None if np.isnan(first_times).all() else first_times
 
     kept = order[starts]
     return Dataset(
@@ -230,12 +256,7 @@ def _described(
         table = pd.DataFrame(index=ids)
     table = table.set_axis(table.index.astype("str"))
     is_repeat = table.index.duplicated()
-    dropped[f"{kind} rows that repeat an id"] = np.count_nonzero(is_repeat)
+    dropped[f"{kind} rows that repeat an id"] = int(is_repeat.sum())
     table = table[~is_repeat]
     other_ids = table.index[ids.get_indexer(table.index) < 0]
-    if len(table) and len(other_ids) == len(table):
-        raise UserError(
-            f"No id in the {kind} table (such as {table.index[0]!r}) appears in the interactions (such as {ids[0]!r}); "
-            f"mend the ids, or name the table's id column with {option(f'{kind}_id_column')}."
-        )
     return Side(kind, table.reindex(ids)), table.reindex(_in_natural_order(other_ids))

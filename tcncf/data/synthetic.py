@@ -7,7 +7,10 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from tcncf.data.dataset import Dataset, build
+from tcncf.data.origin import Origin
 
+CREDIT = "This data is generated, not real."
+TITLE = "Generated item"
 TASTES = 8
 GROUPS = 8
 _POOL = 1000
@@ -36,6 +39,11 @@ class Recipe(BaseModel):
         0.0
     )
     seed: int = 0
+
+
+def made(items: pd.DataFrame) -> bool:
+    """Whether `generate` made this table of items."""
+    return list(items) == ["title", "kind"] and bool((items["title"] == f"{TITLE} " + items.index).all())
 
 
 def generate(recipe: Recipe) -> Dataset:
@@ -69,9 +77,8 @@ def generate(recipe: Recipe) -> Dataset:
     letters = np.array(list("ABCDEFGH"))
     day = np.tile(np.arange(length), recipe.users)
     rows = {"user": np.repeat(np.arange(recipe.users), length), "item": chosen.ravel(), "seconds": 1.6e9 + 86_400 * day}
-    titles = [f"Generated item {n}" for n in range(recipe.items)]
+    titles = [f"{TITLE} {n}" for n in range(recipe.items)]
     items = pd.DataFrame({"title": titles, "kind": letters[item_kind]}).loc[np.unique(chosen)]
     name = "synthetic" if recipe == Recipe() else "synthetic-h{history}-n{noise:g}-a{attribute_signal:g}-d{drift:g}"
-    return build(
-        name.format(**recipe.model_dump()), pd.DataFrame(rows), pd.DataFrame({"group": letters[user_group]}), items
-    )
+    groups = pd.DataFrame({"group": letters[user_group]})
+    return build(name.format(**recipe.model_dump()), pd.DataFrame(rows), groups, items, origin=Origin(credit=CREDIT))

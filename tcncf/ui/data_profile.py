@@ -4,35 +4,24 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from tcncf import api
 from tcncf.charts import data as charts
-from tcncf.data.dataset import Dataset
 from tcncf.data.splits.split import Split
 from tcncf.ui import widgets
 from tcncf.ui.widgets import plain
-from tcncf.workspace import datasets
 
 
-def profile(data: Dataset) -> None:
-    summary = datasets.summary(data)
+def profile(data: api.Dataset) -> None:
     with st.container(horizontal=True):
-        for name in ("users", "items", "interactions"):
-            st.metric(name.capitalize(), f"{summary[name]:,}", border=True)
-        st.metric(
-            "Sparsity",
-            f"{summary['sparsity']:.2%}",
-            border=True,
-            help="The share of user-item pairs with no interaction.",
-        )
-    notes = [f"Left out: {count:,} {reason}." for reason, count in data.dropped.items()] or ["Nothing was left out."]
-    if data.name.startswith("synthetic"):
-        notes.insert(0, "This data is generated, not real.")
-    if data.name == "sample":
-        notes.insert(
-            0, "MovieLens ratings from GroupLens (Harper and Konstan 2015), for research and not for commercial use."
-        )
-    if data.seconds is None:
-        notes.append("There are no timestamps, so the held-out items are chosen at random.")
-    st.caption(plain(" ".join(notes)))
+        for label, count in (("Users", len(data.users)), ("Items", len(data.items)), ("Interactions", len(data))):
+            st.metric(label, f"{count:,}", border=True)
+        help_ = "The share of user-item pairs with no interaction."
+        st.metric("Sparsity", f"{data.sparsity:.2%}", border=True, help=help_)
+    if remarks := " ".join([data.origin.credit, *api.data_notes(data, "app")]).strip():
+        st.caption(plain(remarks))
+    title = "How it was read, and what was left out" if data.dropped else "How it was read"
+    with st.expander(title, icon=":material/fact_check:"):
+        facts(data)
 
     left, right = st.columns(2, gap="large")
     with left:
@@ -41,7 +30,7 @@ def profile(data: Dataset) -> None:
     if data.seconds is not None:
         with right:
             widgets.section("Activity over time")
-            widgets.chart(charts.activity(data.seconds), "activity")
+            widgets.chart(charts.activity(data.seconds[~np.isnan(data.seconds)]), "activity")
     left, right = st.columns(2, gap="large")
     with left:
         widgets.section("Attributes")
@@ -59,6 +48,12 @@ def profile(data: Dataset) -> None:
         widgets.chart(charts.timeline(steps_of(split, data.users.index_of(user_id.strip()))), "timeline")
 
 
+def facts(data: api.Dataset) -> None:
+    """The same lines that the command line prints."""
+    rows = [(f":gray[{label}]", plain(text)) for label, text in api.data_facts(data) if label != "Source"]
+    st.table(pd.DataFrame(rows), border="horizontal", hide_index=True, hide_header=True)
+
+
 def steps_of(split: Split, user: int) -> pd.DataFrame:
     data, items = split.data, split.everything.of(user)
     steps = pd.DataFrame({"title": data.items.titles[items], "role": split.roles(user)}, index=items)
@@ -69,5 +64,5 @@ def steps_of(split: Split, user: int) -> pd.DataFrame:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Splitting")
-def _split(key: str, _data: Dataset) -> Split:
+def _split(key: str, _data: api.Dataset) -> Split:
     return Split(_data)

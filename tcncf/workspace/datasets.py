@@ -13,6 +13,7 @@ import pandas as pd
 from tcncf.core import files
 from tcncf.core.errors import UserError
 from tcncf.core.paths import home
+from tcncf.data import synthetic
 from tcncf.data.dataset import Dataset, Side, Size
 from tcncf.data.origin import Origin
 from tcncf.data.splits.split import Split
@@ -20,6 +21,7 @@ from tcncf.data.splits.split import Split
 # Format 2 adds the origin, new items, free text, undated pairs and test pairs. Format 1 reads as it is.
 FORMAT = 2
 HEADER = "dataset.json"
+NEW_ITEMS = "new_items.parquet"
 
 
 class Stored(NamedTuple):
@@ -32,17 +34,6 @@ def folder_of(key: str) -> Path:
     return home() / "data" / key
 
 
-def summary(data: Dataset) -> dict[str, Any]:
-    size = data.size
-    return {"name": data.name, "key": data.key, **asdict(size)} | {
-        "sparsity": 1 - size.interactions / (size.users * size.items),
-        "given_split": data.given_test is not None,
-        "user_attributes": list(data.users.attributes),
-        "item_attributes": list(data.items.attributes),
-        "dropped": data.dropped,
-    }
-
-
 def save(data: Dataset) -> Stored:
     """Data that is already stored keeps its name, and gains any further new items. A damaged copy is repaired."""
     folder = folder_of(data.key)
@@ -52,14 +43,15 @@ def save(data: Dataset) -> Stored:
         return Stored(data.key, data.name, data.size)
 
     name = data.name
-    with suppress(OSError, ValueError, KeyError):  # a newer format is a UserError, and is not written over
+    with suppress(OSError, ValueError, KeyError):  # a newer format raises, and so is never written over
         name = _header(folder)["name"]
     kept = _whole_copy(folder)
     if kept is None:
-        _write(folder, replace(data, name=name))
+        _repair(folder, replace(data, name=name))
     else:
-        _add_new_items(kept, data)
-        (folder / HEADER).touch()
+        if len(data.new_items):
+            _write_new_items(folder, kept.new_items.table, data.new_items.table)
+        (folder / HEADER).touch()  # now the most recently used
     return Stored(data.key, name, data.size)
 
 
@@ -79,8 +71,8 @@ def _write(folder: Path, data: Dataset) -> None:
     tables = {"interactions": rows, "users": data.users.table, "items": data.items.table}
     if data.given_test is not None:
         tables["given_test"] = pd.DataFrame(data.given_test).rename(columns=str)
-    if data.new_item_rows is not None or (folder / "new_items.parquet").exists():
-        tables["new_items"] = data.new_items.table
+    if data.new_item_rows is not None:
+        tables["new_items"] = data.new_item_rows
     for name, table in tables.items():
         files.write(folder / f"{name}.parquet", table.to_parquet())
     header = {
@@ -93,20 +85,31 @@ def _write(folder: Path, data: Dataset) -> None:
     files.write(folder / HEADER, json.dumps(header, indent=1))
 
 
+def _repair(folder: Path, data: Dataset) -> None:
+    """New items that were added over time are kept, if their file is whole."""
+    try:
+        earlier = pd.read_parquet(folder / NEW_ITEMS)
+    except (OSError, ValueError):
+        earlier = data.items.table.head(0)
+        (folder / NEW_ITEMS).unlink(missing_ok=True)
+    _write(folder, replace(data, new_item_rows=None))
+    _write_new_items(folder, earlier, data.new_items.table)
+
+
 def _whole_copy(folder: Path) -> Dataset | None:
     try:
         kept = read(folder)
     except UserError:
         return None
-    return kept if kept.key == folder.name else None
+    is_listed = find(folder.name) is not None
+    return kept if is_listed and kept.key == folder.name else None
 
 
-def _add_new_items(kept: Dataset, data: Dataset) -> None:
-    """Where both describe a new item, the later description holds."""
-    earlier, later = kept.new_items.table, data.new_items.table
+def _write_new_items(folder: Path, earlier: pd.DataFrame, later: pd.DataFrame) -> None:
+    """Where both describe an item, the later description holds."""
     merged = pd.concat([earlier.drop(later.index, errors="ignore"), later])
-    if len(later) and not merged.equals(earlier):
-        files.write(folder_of(data.key) / "new_items.parquet", merged.to_parquet())
+    if not merged.equals(earlier):
+        files.write(folder / NEW_ITEMS, merged.to_parquet())
 
 
 def all_stored() -> list[Stored]:
@@ -137,8 +140,8 @@ def read(folder: Path) -> Dataset:
     try:
         # With these in the cache's key, a repair or a new name is seen at once, in every process.
         versions = tuple((file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.glob("*.parquet")))
-        return _read(folder, versions, (folder / HEADER).read_bytes())
-    except (OSError, ValueError, KeyError) as error:
+        return _read(folder, versions, files.read(folder / HEADER))
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"The stored data set {folder.name} is missing or damaged; load its file again.") from error
 
 
@@ -147,6 +150,9 @@ def _read(folder: Path, versions: tuple[tuple[int, int], ...], header_text: byte
     header = files.parse_versioned(folder.name, header_text, FORMAT)
     tables = {file.stem: pd.read_parquet(file) for file in folder.glob("*.parquet")}
     rows = tables["interactions"]
+    origin = Origin.model_validate(header.get("origin", {}))
+    if header["format"] == 1 and synthetic.made(tables["items"]):
+        origin.credit = synthetic.CREDIT
     return Dataset(
         header["name"],
         Side("user", tables["users"]),
@@ -158,5 +164,5 @@ def _read(folder: Path, versions: tuple[tuple[int, int], ...], header_text: byte
         dropped=header["dropped"],
         in_test=np.array(rows["in_test"]) if "in_test" in rows else None,
         new_item_rows=tables.get("new_items"),
-        origin=Origin.model_validate(header.get("origin", {})),
+        origin=origin,
     )

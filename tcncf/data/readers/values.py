@@ -1,6 +1,5 @@
-"""Reading a column as ids, numbers or moments, however they are spelled."""
+"""Reading a column as ids, texts or numbers, however they are spelled."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -9,131 +8,106 @@ from pandas.api import types
 
 from tcncf.core.errors import UserError
 from tcncf.data.attributes import LIST_SEPARATOR
+from tcncf.data.readers.names import GAPS
+from tcncf.data.readers.options import Question, control
 
-_GAPS = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "\\n"]
+LARGEST_EXACT_FLOAT = 2**53
 _TRUTHS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
-_DAY_AND_MONTH = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b"
-
-
-class AmbiguousDates(UserError):
-    pass
+_AROUND_NUMBERS = "[\\s\u00a0\u202f'’$€£¥%]"
+_WITH_POINT = r"[-+]?(\d+|[1-9]\d{0,2}(,\d{3})+)?(\.\d*)?(e[-+]?\d+)?"
+_WITH_COMMA = r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d+)?(e[-+]?\d+)?"
 
 
 def ids(column: pd.Series) -> pd.Series:
     """Text, missing where empty. `NA` is an id like any other."""
     if types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
-        if (column.abs() > 2**53).any():
+        if (column.abs() > LARGEST_EXACT_FLOAT).any():
             raise UserError(f"The ids in {column.name!r} are floating-point numbers that have lost digits.")
         column = column.astype("Int64")
-    if types.is_integer_dtype(column):
-        return column
-    text = column.astype("str").str.strip()
+    if column.dtype == object and column.map(types.is_list_like).any():
+        raise UserError(f"The column {column.name!r} holds lists; give one row for each user and item.")
+    codes, distinct = pd.factorize(column)
+    text = as_text(pd.Series(distinct)).str.strip()
     text = text.mask(text == "")
+    rounded = text[text.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d+")]
+    if len(rounded):
+        raise UserError(
+            f"A spreadsheet has rounded the ids in {column.name!r} to the like of {rounded.iloc[0]!r}; export them "
+            "again with that column formatted as text."
+        )
     # A column of whole numbers that has been through floating point: 12.0 for 12, all the way down.
-    return text.str.removesuffix(".0") if text.dropna().str.fullmatch(r"\d+\.0").all() else text
+    if text.dropna().str.fullmatch(r"\d+\.0").all():
+        text = text.str.removesuffix(".0")
+    return pd.Series(pd.Categorical(text).take(codes, allow_fill=True), column.index, name=column.name)
 
 
 def texts(column: pd.Series) -> pd.Series:
     """Text, missing where it marks a gap. Lists are joined."""
     if column.dtype == object:
         column = column.map(lambda cell: LIST_SEPARATOR.join(map(str, cell)) if types.is_list_like(cell) else cell)
-    text = column.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(_GAPS))
+    text = as_text(column).str.strip()
+    return text.mask(text.str.lower().isin(GAPS))
 
 
-def numbers(column: pd.Series) -> pd.Series:
+def numbers(column: pd.Series, decimal_comma: bool | None = None) -> pd.Series:
+    """Missing where a cell is a gap or is not a number; `unread` tells the two apart."""
     if types.is_numeric_dtype(column):
         return column.astype(float).replace([np.inf, -np.inf], np.nan)
     if column.dtype == "str" and column.str.fullmatch(r"\d{1,19}").all():  # timestamps: too many to take one by one
-        return _numeric_text(column)
-    return _each_distinct(column, _numbers)
+        return column.astype("double[pyarrow]").astype(float)
+    return each_distinct(column, lambda text: _numbers(text, decimal_comma))
 
 
-def seconds(column: pd.Series, day_first: bool | None) -> pd.Series:
-    """Seconds since 1970 for dates; other numbers only give an order, and stay as they are."""
+def unread(column: pd.Series, parsed: pd.Series) -> pd.Series:
+    """The cells that hold something, of which nothing was made."""
+    return texts(column[parsed.isna().to_numpy()]).dropna()
+
+
+def are_numbers(column: pd.Series) -> bool:
     if types.is_datetime64_any_dtype(column):
-        return _since_1970(pd.to_datetime(column, utc=True))
-    if not _numeric_text(texts(column.head(1000)).dropna()).notna().all() or column.head(1000).eq("").all():
-        return _each_distinct(column, lambda distinct: _dates(distinct, day_first))
-    values = numbers(column)
-    if values.dropna().between(19_000_101, 21_001_231).all():
-        dates = pd.to_datetime(values, format="%Y%m%d", errors="coerce", utc=True)
-        if dates.count() == values.count():
-            return _since_1970(dates)
-    for _ in ("nanoseconds", "microseconds", "milliseconds"):
-        values = values.where(values < 1e11, values / 1000)
-    return values
-
-
-def is_ambiguous(column: pd.Series) -> bool:
-    """Whether the dates could have either the day or the month first."""
-    if column.dtype != "str" or not column.head(1000).str.match(_DAY_AND_MONTH).any():
         return False
-    try:
-        seconds(column, day_first=None)
-    except UserError as error:
-        return isinstance(error, AmbiguousDates)
+    for decimal_comma in (False, True):
+        parsed = numbers(column, decimal_comma)
+        if parsed.notna().any() and unread(column, parsed).empty:
+            return True
     return False
 
 
-def _each_distinct(column: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
+def each_distinct(column: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """Parse each distinct text once. Gaps stay missing."""
     codes, distinct = pd.factorize(column if column.dtype == "str" else texts(column))
     text = texts(pd.Series(distinct, name=column.name)).dropna()
+    # One more place, which stays missing, for the code -1.
     parsed = parse(text).reindex(range(len(distinct) + 1)).to_numpy(float)
     return pd.Series(parsed[codes], column.index, name=column.name)
 
 
-def _numeric_text(text: pd.Series) -> pd.Series:
-    """Missing where a value is not a number."""
-    if text.str.fullmatch(r"-?\d+(\.\d+)?").all():
-        return text.astype("double[pyarrow]").astype(float)
-    text = (
-        text.str.normalize("NFKC").str.lower().replace(_TRUTHS).str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
-    )
+def as_text(column: pd.Series) -> pd.Series:
+    """Bytes that are not text, such as UUIDs, are spelled in hexadecimal."""
+    if types.infer_dtype(column) != "bytes":
+        return column.astype("str")
+    decoded = column.map(lambda cell: cell.decode(errors="replace"), na_action="ignore")
+    is_text = all(cell.isprintable() and "\ufffd" not in cell for cell in decoded.dropna())
+    return (decoded if is_text else column.map(bytes.hex, na_action="ignore")).astype("str")
+
+
+def _numbers(spelled: pd.Series, decimal_comma: bool | None) -> pd.Series:
+    text = spelled.str.normalize("NFKC").str.lower().replace(_TRUTHS).str.replace(_AROUND_NUMBERS, "", regex=True)
     text = text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    in_thousands = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-    if (text.str.contains(",") & ~in_thousands).any():
-        valid = text.str.fullmatch(r"[-+]?(\d+|\d{1,3}(\.\d{3})+)?(,\d+)?(e[-+]?\d+)?")
-        text = text.where(valid).str.replace(".", "").str.replace(",", ".")
-    return pd.to_numeric(text.str.replace(",", ""), errors="coerce").replace([np.inf, -np.inf], np.nan)
-
-
-def _numbers(text: pd.Series) -> pd.Series:
-    return _complete(_numeric_text(text), text, "a number")
-
-
-def _dates(text: pd.Series, day_first: bool | None) -> pd.Series:
-    original, parts = text, text[text.str.match(_DAY_AND_MONTH)].str.extract(_DAY_AND_MONTH)
-    if len(parts):
-        first, second = parts[0].astype(int), parts[1].astype(int)
-        if day_first is None:
-            day_first = bool((first > 12).any())
-            if not day_first and (second <= 12).all() and (first != second).any():
-                raise AmbiguousDates(
-                    f"In the column {text.name!r}, {text[(first != second).idxmax()]!r} could have the day or the "
-                    "month first; say which (--day-first or --month-first)."
-                )
-        day, month = (first, second) if day_first else (second, first)
-        century = parts[2].map(lambda year: "" if len(year) == 4 else "19" if year > "68" else "20")
-        date = century + parts[2] + "-" + month.astype("str").str.zfill(2) + "-" + day.astype("str").str.zfill(2)
-        rest = text[parts.index].str.replace(_DAY_AND_MONTH + ",?", "", regex=True)
-        text = text.mask(text.index.isin(parts.index), (date + rest).where(month <= 12, "?"))
-    moments = _since_1970(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
-    # The slow parser reads almost anything, so it is given only what has a year in it.
-    spelled = text[moments.isna() & text.str.contains(r"\d{4}|[A-Za-z]{3}\W+\d\d")]
-    with warnings.catch_warnings(action="ignore"):
-        slow = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
-    return _complete(moments.fillna(_since_1970(slow)), original, "a date")
-
-
-def _since_1970(moments: pd.Series) -> pd.Series:
-    return (moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds()
-
-
-def _complete(parsed: pd.Series, text: pd.Series, kind: str) -> pd.Series:
-    if parsed.isna().any():
-        wrong = text[parsed.isna()].iloc[0][:60]
-        raise UserError(
-            f"In the column {text.name!r}, {wrong!r} is not {kind}; mend it, or use another column or none."
-        )
-    return parsed
+    fits_point, fits_comma = text.str.fullmatch(_WITH_POINT), text.str.fullmatch(_WITH_COMMA)
+    if fits_point.sum() != fits_comma.sum():
+        decimal_comma = fits_comma.sum() > fits_point.sum()
+    elif decimal_comma is None:
+        # 1.200 beside 2.500 differs from the truth at most in scale. Beside 950, it may differ in order.
+        dotted = spelled[fits_point & fits_comma & text.str.contains(".", regex=False)]
+        if len(dotted) and text.str.fullmatch(r"-?\d+").any():
+            raise Question(
+                f"In the column {spelled.name!r}, the point in {dotted.iloc[0]!r} could mark thousands or decimals; "
+                f"give {control('decimal_comma', True)} for thousands, or {control('decimal_comma', False)}.",
+                "decimal_comma",
+            )
+    if decimal_comma:
+        text = text.where(fits_comma).str.replace(".", "").str.replace(",", ".")
+    else:
+        text = text.where(fits_point).str.replace(",", "")
+    return pd.to_numeric(text, errors="coerce").replace([np.inf, -np.inf], np.nan)

@@ -1,0 +1,1 @@
+"""Formats with a name, each known by its contents."""
