@@ -26,12 +26,12 @@ def load_source(
     test: Path | None = None,
     show: bool = True,
 ) -> api.Dataset:
-    """With `show`, say on standard error how files were read, or only what is in data that was read before."""
+    """With `show`, say on standard error how the files were read."""
     with progress_bars() as progress:
         data = api.load(source, users, items, progress, test=test, quiet=True, **fields_of(api.Reading, options))
-    if show:
-        is_known = source in api.SHIPPED or any(source in (kept.name, kept.key) for kept in api.stored_data())
-        for line in [api.data_headline(data)] if is_known else api.data_lines(data, "command"):
+    was_read_before = source in api.SHIPPED or any(source in (kept.name, kept.key) for kept in api.stored_data())
+    if show and not was_read_before:
+        for line in api.data_lines(data, "command"):
             err.print(printable(line))
     return data
 
