@@ -5,7 +5,6 @@ import streamlit as st
 from tcncf import api
 from tcncf.charts.diagram import network_html
 from tcncf.core.paths import APP_FOLDER, ASSETS
-from tcncf.training import defaults
 from tcncf.ui import pickers, server, visitors, widgets
 
 PAGES = {
@@ -37,7 +36,6 @@ def overview() -> None:
             with widgets.errors_shown():
                 widgets.go("train", api.submit(sample, owner=visitors.current()))
         st.caption(f"The default run: {len(sample):,} real film ratings from MovieLens, in a few seconds.")
-    picture.html(network_html(defaults.settings_for(sample.size), sample.size))
     st.space("small")
     names = [name for name in PAGES if name != "runs"]
     for row in (names[:3], names[3:]):
@@ -46,6 +44,10 @@ def overview() -> None:
                 widgets.page_path(name), label=f"**{name.capitalize()}**", icon=f":material/{PAGES[name][0]}:"
             )
             column.caption(PAGES[name][1])
+    # Last, since on a cold server it waits for torch.
+    outline = api.outline(sample, api.settings_for(sample))
+    assert outline is not None
+    picture.html(network_html(outline))
 
 
 def main() -> None:

@@ -20,10 +20,11 @@ import tcncf
 from tcncf.data.attributes import encode
 from tcncf.data.dataset import Dataset, Side
 from tcncf.data.history import History
-from tcncf.data.splits.split import HeldOut, Split
-from tcncf.evaluation import metrics
+from tcncf.data.split import HeldOut
+from tcncf.data.splits import split_of
 from tcncf.evaluation import ranks as evaluation
-from tcncf.models.network import Network, Scorer
+from tcncf.evaluation.measuring import measure
+from tcncf.models.scoring import Scorer
 from tcncf.recommendation.newcomers import fold_in
 
 ROWS: dict[str, dict[str, Any]] = {
@@ -81,7 +82,8 @@ def defaults(sources: list[str]) -> None:
 def newcomers(source: str, models: str = "tcncf") -> None:
     """Users left out of training and folded in, against the same users trained in."""
     data = tcncf.load(source)
-    split, random = Split(data, validation=False), np.random.default_rng(0)
+    split, random = split_of(data, {"validation": False}), np.random.default_rng(0)
+    assert split.test is not None
     new = np.sort(random.choice(split.test.users, NEWCOMERS, replace=False))
     candidates, history = split.test.candidates[np.isin(split.test.users, new)], split.train
     their = history.where(np.isin(history.user, new))
@@ -90,20 +92,23 @@ def newcomers(source: str, models: str = "tcncf") -> None:
     five = np.concatenate([random.permutation(count) < 5 for count in their.counts])
 
     def hit_rate(scorer: Scorer, users: np.ndarray) -> str:
-        scores = evaluation.sampled_scores(scorer, HeldOut(users, candidates, history))
-        return f"{metrics.hit_rate(evaluation.sampled_ranks(scores), 10).mean():.3f}"
+        scores = evaluation.sampled_scores(scorer, HeldOut(users, candidates[:, 0], history, lambda: candidates[:, 1:]))
+        return f"{measure('hr', evaluation.sampled_ranks(scores)).mean():.3f}"
 
     def trained(on: Dataset, model: str) -> Any:
-        return tcncf.recommender(tcncf.train(on, model, validation=False, threads=1)).model
+        return tcncf.recommender(tcncf.train(on, model, validation=False, threads=1))
 
     torch.set_num_threads(1)
     print("popularity", hit_rate(trained(data, "popularity").scorer(history), new))
     print("| model | trained in | folded in | five random items |")
     for model in models.split(","):
-        network: Network = trained(others, model)
+        chooser = trained(others, model)
         features = encode(data.users.attributes.iloc[new], like=others.users.attributes)
         folded = [
-            hit_rate(fold_in(network, known, features).scorer(known), np.arange(len(new)))
+            hit_rate(
+                Scorer(*fold_in(chooser.model, chooser.data, chooser.settings, known, features)),
+                len(others.users) + np.arange(len(new)),
+            )
             for known in (their, their.where(five))
         ]
         print(

@@ -21,9 +21,12 @@ import pandas as pd
 import typer
 
 from tcncf.data import sources, synthetic
-from tcncf.data.splits.split import Split
+from tcncf.data.split import Split
+from tcncf.data.splits import split_of
 from tcncf.evaluation import ranks as evaluation
-from tcncf.training import defaults, hardware
+from tcncf.models import hardware
+from tcncf.models.scoring import Scorer
+from tcncf.training import defaults
 from tcncf.training.fitting import Fit
 from tcncf.workspace import datasets
 
@@ -44,7 +47,7 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 def ncf_fit(split: Split, **chosen: Any) -> Fit:
     """Trained for the default epochs, unless `chosen` says otherwise."""
-    fit = Fit(defaults.settings_for(split.data.size, "ncf", **chosen), split)
+    fit = Fit(defaults.settings_for(split.source, "ncf", **chosen), split)
     with hardware.training_mode(fit.settings.threads):
         list(fit.epochs())
     return fit
@@ -62,7 +65,8 @@ def train_command(*words: str) -> tuple[dict[str, Any], float, float]:
 @cli.command()
 def recbole(source: str, python: str) -> None:
     """Both train on the same interactions and are scored on the same validation items."""
-    split, folder = Split(sources.load(source)), Path(os.environ["TCNCF_HOME"])
+    split, folder = split_of(sources.load(source)), Path(os.environ["TCNCF_HOME"])
+    assert split.validation is not None
     (folder / "split").mkdir()
     rows = pd.DataFrame({"user_id:token": split.train.user, "item_id:token": split.train.item})
     rows.to_csv(folder / "split/split.inter", sep="\t", index=False)
@@ -96,11 +100,12 @@ def recbole(source: str, python: str) -> None:
 @cli.command()
 def stages(source: str) -> None:
     print(f"Loading: {seconds_of(lambda: sources.load(source)):.2f} s")
-    split = Split(sources.load(source))
+    split = split_of(sources.load(source))
     fit = ncf_fit(split, epochs=3)
     epoch, model, test = median(epoch.seconds for epoch in fit.history), fit.trainer.model, split.test
-    sampled = seconds_of(lambda: evaluation.sampled_ranks(evaluation.sampled_scores(model.scorer(test.history), test)))
-    full = seconds_of(lambda: evaluation.full_ranks(model.scorer(test.history), test, lambda done: None))
+    assert test is not None
+    sampled = seconds_of(lambda: evaluation.sampled_ranks(evaluation.sampled_scores(Scorer(model, test.history), test)))
+    full = seconds_of(lambda: evaluation.full_ranks(Scorer(model, test.history), test, lambda done: None))
     print(f"Sampled evaluation: {sampled:.3f} s, {sampled / epoch:.3f} of an epoch. Full ranking: {full:.2f} s")
     (ncf, ncf_wall, _), (three, wall, _) = (train_command(source, "--model", name) for name in ("ncf", "tcncf"))
     print(f"Training: ncf {ncf['train_seconds']:.1f} s, tcncf {three['train_seconds']:.1f} s", end=", ")

@@ -13,11 +13,12 @@ from typing import Any
 import optuna
 import typer
 
-from tcncf.core import files
-from tcncf.core.config import PRESETS
+from tcncf.core import files, registry
+from tcncf.core.cores import cores
 from tcncf.data import sources
-from tcncf.data.splits.split import Split
-from tcncf.training import defaults, hardware
+from tcncf.data.splits import split_of
+from tcncf.models import hardware
+from tcncf.training import defaults
 from tcncf.training.fitting import Fit
 
 TRIALS = {"small": 10, "large": 5}
@@ -37,7 +38,7 @@ def space(model: str, anchor: str) -> Space:
     dha = gradient_run | {"reconstruction": (0.1, 0.003, 3.0), "corruption": [0.1, 0.3]}
     time = {"negatives": 1, "shared_negatives": 128, "channel_loss": [1.0, 0.5], "trade_off": (0.8, 0.6, 0.92)}
     spaces: dict[str, Space] = {
-        "tcncf": gradient_run | {"pretraining": [0.0, 0.75]},
+        "tcncf": gradient_run,
         "tcncf-time": gradient_run | time | {"loss": ["bce", "softmax"]},
         "dha-rs-gmf": dha,
         "dha-rs-mlp": dha,
@@ -61,12 +62,10 @@ def suggest(trial: optuna.Trial, name: str, values: Any) -> Any:
 
 
 def tune(models: tuple[str, ...], anchor: str, source: str) -> dict[str, Any]:
-    split, searched = Split(sources.load(source)), space(models[0], anchor)
+    split, searched = split_of(sources.load(source)), space(models[0], anchor)
 
     def score(model: str, values: dict[str, Any]) -> float:
-        settings = defaults.scaled(
-            split.data.size, model, values, {"threads": 1, "patience": 0, "epochs": values.get("epochs", 1)}
-        )
+        settings = defaults.settings_for(split.source, model, threads=1, patience=0, **values)
         with hardware.training_mode(1):
             fit = Fit(settings, split)
             fit.prepare()
@@ -89,10 +88,10 @@ def tune(models: tuple[str, ...], anchor: str, source: str) -> dict[str, Any]:
     return study.best_trial.user_attrs["values"]
 
 
-def main(ml_1m: str, models: str = ",".join(PRESETS)) -> None:
+def main(ml_1m: str, models: str = ",".join(registry.components("model"))) -> None:
     groups = dict.fromkeys(ARMS if name in ARMS else (name,) for name in models.split(",") if name != "popularity")
     tuned = json.loads(defaults.TUNED.read_text())
-    with ProcessPoolExecutor(defaults.cores()) as pool:
+    with ProcessPoolExecutor(cores()) as pool:
         jobs = {
             pool.submit(tune, group, anchor, source): (group, anchor)
             for group in groups

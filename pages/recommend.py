@@ -33,7 +33,8 @@ if one_user.open:
     with one_user:
         user_id, before_test = user_controls()
         user, ranking = recommender.data.users.index_of(user_id), recommender.for_user(user_id, before_test)
-        last, is_tested = (int(recommender.split.everything.of(user)[-1]), recommender.split.roles(user)[-1] == "test")
+        test = recommender.split.test
+        last, is_tested = (int(recommender.split.everything.of(user)[-1]), test is not None and len(test.of(user)) > 0)
         offers, person = st.columns([3, 2], gap="large")
         with offers:
             widgets.section("Their list")

@@ -3,7 +3,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tcncf.core.config import Settings, spelled
+from tcncf.core.settings import spelled
 from tcncf.ui import visitors, widgets
 from tcncf.ui.widgets import plain
 from tcncf.workspace import archive, store
@@ -46,7 +46,7 @@ def import_run() -> None:
 def row_of(run: Run, record: Record) -> dict[str, object]:
     scores = {f"{kind} HR@10": record.test and record.test[kind]["hr@10"] for kind in ("sampled", "full")}
     return (
-        {"name": record.name, "data": record.data_name, "status": run.status, "seed": record.settings.seed}
+        {"name": record.name, "data": record.data_name, "status": run.status, "seed": record.settings.get("seed")}
         | {"epochs": len(record.history), **scores, "seconds": record.train_seconds, "MB": run.bytes_used / 1e6}
         | {"created": f"{record.created.astimezone():%Y-%m-%d %H:%M}", "id": run.id}
     )
@@ -54,13 +54,13 @@ def row_of(run: Run, record: Record) -> dict[str, object]:
 
 def settings_table(chosen: list[tuple[Run, Record]]) -> pd.DataFrame:
     columns = {
-        f"{n}. {record.name}": {name: spelled(getattr(record.settings, name)) for name in record.settings.in_use()}
+        f"{n}. {record.name}": {name: spelled(getattr(record.settings, name)) for name in record.settings}
         for n, (_, record) in enumerate(chosen, 1)
     }
     table = pd.DataFrame(columns)
     if len(chosen) > 1:
         table = table[table.nunique(axis=1, dropna=False) > 1]
-    return table.rename(index=lambda name: Settings.model_fields[name].title).reset_index(names="setting")
+    return table.rename(index=lambda name: name.replace("_", " ").capitalize()).reset_index(names="setting")
 
 
 widgets.heading("Runs", "Everything trained in this workspace: compare settings, rename, export or delete.")

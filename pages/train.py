@@ -2,9 +2,9 @@ import streamlit as st
 
 from tcncf import api
 from tcncf.charts.diagram import network_html
-from tcncf.core.config import PRESETS, Settings
+from tcncf.core import registry
+from tcncf.core.settings import Settings
 from tcncf.data.dataset import Dataset
-from tcncf.training import defaults
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.run_panel import run_panel
 from tcncf.ui.settings_form import settings_form
@@ -17,12 +17,14 @@ watched, drawn = stage.container(), stage.container()
 
 def draw(settings: Settings, data: Dataset) -> None:
     widgets.section("The model you have chosen")
-    if settings.channels:
-        st.html(network_html(settings, data.size))
+    if outline := api.outline(data, settings):
+        st.html(network_html(outline))
     else:
-        st.markdown(f"**{settings.model}**: {PRESETS[settings.model].summary} It has no channels to draw.")
+        st.markdown(
+            f"**{settings.model}**: {registry.get('model', settings.model).summary} It has no channels to draw."
+        )
     for side in (data.users, data.items):
-        if "aip" in settings.channels and not side.features.size:
+        if "aip" in settings.get("channels", ()) and not side.features.size:
             st.caption(f"This data has no {side.kind} attributes, so AIP uses the {side.kind}'s code alone.")
     if data.seconds is None:
         st.caption("This data has no timestamps, so the held-out items are chosen at random.")
@@ -34,7 +36,7 @@ def form() -> None:
     with widgets.errors_shown():
         data = pickers.choose_data()
         chosen = settings_form(data)
-        settings = defaults.settings_for(data.size, **chosen)
+        settings = api.settings_for(data, **chosen)
         is_started = st.button("Start training", type="primary", icon=":material/play_arrow:", width="stretch")
         with picture:
             draw(settings, data)

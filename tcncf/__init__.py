@@ -1,19 +1,21 @@
-"""Three-channel neural collaborative filtering. The functions here are those of `tcncf.api`."""
+"""Three-channel neural collaborative filtering. The names here are those of `tcncf.api`."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from tcncf.core.errors import UserError
+from tcncf.core.errors import UserError as UserError
 
 if TYPE_CHECKING:
-    from tcncf.api import describe, load, recommend, recommender, resume, runs, study, train
-
-__all__ = ["UserError", "describe", "load", "recommend", "recommender", "resume", "runs", "study", "train"]
+    from tcncf.api import *
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that importing one module of the package does not import them all.
-    if name not in __all__:
+    if name.startswith("_") or find_spec(f"tcncf.{name}"):
         raise AttributeError(f"module 'tcncf' has no attribute {name!r}")
-    from tcncf import api
+    return getattr(import_module("tcncf.api"), name)
 
-    return getattr(api, name)
+
+def __dir__() -> list[str]:
+    return [name for name in dir(import_module("tcncf.api")) if not name.startswith("_")]

@@ -5,22 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 from browser import CHROMIUM, FLAGS, settled
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
-import tcncf
-from tcncf.data.splits.split import Split
-from tcncf.training import defaults, hardware
-from tcncf.training.fitting import Fit
+from tcncf.training import contract
+from tcncf.training.contract import club_data, fitted  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=45_000)
 
 HOSTILE = "![x](nowhere.png) <img src=x> **b** :red[c] www.example.org a@example.org :smile:"
 ROOT = Path(__file__).parents[1]
@@ -40,37 +36,17 @@ def public_data():
     return Path(folder)
 
 
-def club_rows(users=120, items=160, length=14, clubs=4, seed=0):
-    """Everyone chooses only from their own club's items, in no particular order. One club has no structure."""
-    random = np.random.default_rng(seed)
-    rows = [
-        (f"u{user}", f"i{item}", 1_600_000_000 + 3600 * step)
-        for user in range(users)
-        for step, item in enumerate(random.choice(np.arange(user % clubs, items, clubs), length, replace=False))
-    ]
-    return pd.DataFrame(rows, columns=["user", "item", "timestamp"])
+def club_rows(*shape, **more):
+    return contract.club_rows(*shape, **more).rename(columns={"seconds": "timestamp"})
 
 
-def with_attributes(rows, clubs=4):
-    users, items = (pd.DataFrame({"id": rows[kind].unique()}) for kind in ("user", "item"))
-    users["club"] = [f"club {int(id_[1:]) % clubs}" for id_ in users["id"]]
-    items["title"] = "Title of " + items["id"]
-    items["shelf"] = [f"shelf {int(id_[1:]) % clubs}" for id_ in items["id"]]
-    return tcncf.load(rows, users, items)
+def with_attributes(rows):
+    return club_data(rows.rename(columns={"timestamp": "seconds"}))
 
 
 @pytest.fixture(scope="session")
 def clubs():
     return with_attributes(club_rows())
-
-
-def fitted(data, model, **chosen):
-    settings = defaults.settings_for(data.size, model, **chosen)
-    with hardware.training_mode(1):
-        fit = Fit(settings, Split(data, settings.split_seed, settings.validation))
-        fit.prepare()
-        list(fit.epochs())
-    return fit
 
 
 def run_command(*words, check=True):
@@ -109,7 +85,7 @@ def visit(chromium, tmp_path):
 
     def open_page(url):
         page = chromium.new_context(viewport={"width": 1440, "height": 1100}).new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(45_000)
         page.goto(url)
         settled(page)
         return page

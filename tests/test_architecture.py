@@ -18,6 +18,7 @@ LAYERS = [
     "charts",
     "api",
     "__init__",
+    "plugin",
     "ui",
     "cli",
     "__main__",
@@ -41,6 +42,8 @@ def test_imports_point_one_way():
             assert package != "tcncf" or LEVEL[inner[0]] <= LEVEL[part], (file, inner)
 
 
-def test_reading_results_needs_neither_torch_nor_streamlit():
-    script = "import sys, tcncf.cli.main, tcncf.charts.report; print({'torch', 'streamlit'} & set(sys.modules))"
+def test_reading_data_needs_neither_torch_nor_streamlit():
+    script = (
+        "import sys, tcncf.cli.main, tcncf.cli.data, tcncf.cli.runs; print({'torch', 'streamlit'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -44,7 +44,7 @@ def test_from_a_file_to_recommendations(command, log, tmp_path):
         ("train sample --model bert", "no model named 'bert'"),
         ("train sample --factors 0", "factors should be"),
         ("train sample --factors many", "--factors"),
-        ("train sample --sampler best", "'uniform', 'popularity' or 'rank'"),
+        ("train sample --sampler best", "choose from uniform, popularity, rank"),
         ("train sample --colour", "--colour"),
         ("recommend ../x --user 1", "no run '../x'"),
         ("recommend x", "one of --user"),

@@ -5,7 +5,7 @@ import pytest
 from conftest import ROOT
 
 import tcncf
-from tcncf.core.config import Settings
+from tcncf.core import resolving
 from tcncf.studies import claims, results
 from tcncf.studies.study import Study
 
@@ -38,8 +38,8 @@ def test_links_lead_somewhere():
 
 def test_the_reference_lists_every_setting():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    for name, field in Settings.model_fields.items():
-        assert f"| `{name}` | {field.description} |" in reference
+    for name, field in resolving.every_setting().items():
+        assert f"| `{name}` | {field.help} |" in reference
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ import pytest
 
 from tcncf.core.progress import silent
 from tcncf.data.synthetic import Recipe, generate
+from tcncf.models.scoring import Scorer
 from tcncf.studies.statistics import BETTER, Sample, difference
 from tcncf.teaching import lessons
 
@@ -25,7 +26,7 @@ def test_time_wins_where_taste_drifts():
 
 def test_the_figures_are_the_real_networks(clubs):
     trained = lessons.train_watched(clubs, silent)
-    logit = trained.network.scorer(trained.split.train)(np.array([2]), None)[0, 5].item()
+    logit = Scorer(trained.network, trained.split.train)(np.array([2]), None)[0, 5].item()
     assert sum(term for _, term in lessons.trace(trained, 2, 5).values()) == pytest.approx(logit, abs=1e-4)
     draws = lessons.draws(trained, 2, tilt=3)["rank"].to_numpy()
     assert draws[:74].sum() / draws.sum() == pytest.approx((1 - np.exp(-1.5)) / (1 - np.exp(-3)), abs=0.02)

@@ -1,7 +1,5 @@
 """The contract that every model keeps."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,57 +7,29 @@ import torch
 from conftest import club_rows, fitted, with_attributes
 
 import tcncf
-from tcncf.core.config import PRESETS
-from tcncf.data.dataset import Size
-from tcncf.evaluation import metrics
+from tcncf.core import registry
+from tcncf.evaluation.measuring import Ranks, summarise
+from tcncf.models import hardware
+from tcncf.models.scoring import Scorer
 from tcncf.training import defaults
 
-every_model = pytest.mark.parametrize("model", PRESETS)
-
-
-def hit_rate(fit, kind="sampled"):
-    return metrics.hit_rate(fit.test()[0][kind].to_numpy(), 10).mean()
+MODELS = [name for name, model in registry.components("model").items() if model.is_built_in]
+every_model = pytest.mark.parametrize("model", MODELS)
 
 
 def same_weights(first, second):
     return all(map(torch.equal, first.best.values(), second.best.values()))
 
 
-@pytest.mark.parametrize("model", [name for name in PRESETS if name != "popularity"])
-def test_it_recovers_a_planted_pattern(clubs, model):
-    assert hit_rate(fitted(clubs, model)) > 0.35  # chance is 0.1; knowing the clubs gives about 0.55
+@every_model
+def test_it_keeps_the_contract(model):
+    is_personal = model not in ("popularity", "trending")
+    assert len(tcncf.check_model(model, personal=is_personal)) == (6 if is_personal else 5)
 
 
 @pytest.fixture(scope="module")
 def no_structure():
     return with_attributes(club_rows(users=600, items=200, length=8, clubs=1))
-
-
-@every_model
-def test_it_scores_at_chance_where_there_is_no_structure(no_structure, model):
-    # 3.3 standard errors either side of 10 in 101.
-    assert hit_rate(fitted(no_structure, model, epochs=4)) == pytest.approx(0.099, abs=0.04)
-
-
-@every_model
-def test_the_test_items_change_no_weight(clubs, model):
-    rows = club_rows()
-    for user, own in rows.groupby("user"):
-        rows.loc[own.index[-1], "item"] = min(
-            set(clubs.items.ids) - set(own["item"]), key=lambda item: hash((user, item))
-        )
-    changed = with_attributes(rows)
-    assert changed.items.ids.equals(clubs.items.ids) and changed.key != clubs.key
-    first, second = (fitted(data, model, epochs=3) for data in (clubs, changed))
-    assert same_weights(first, second)
-    assert [epoch[3:] for epoch in first.history] == [epoch[3:] for epoch in second.history]
-
-
-@every_model
-def test_the_seed_decides_the_weights(clubs, model):
-    first, again, other = (fitted(clubs, model, epochs=1, seed=seed) for seed in (1, 1, 2))
-    assert same_weights(first, again)
-    assert same_weights(first, other) == ("seed" not in first.settings.in_use())
 
 
 @every_model
@@ -71,13 +41,10 @@ def test_a_stored_run_ranks_as_it_was_tested(clubs, model):
         for user, item in zip(test.users[:20], test.candidates[:20, 0], strict=True)
     ]
     assert ranks == run.ranks["full"][:20].tolist()
-    scorer = recommender.model.scorer(test.history)
-    gathered = scorer(test.users, None).gather(1, torch.tensor(test.candidates).long())
-    assert torch.allclose(scorer(test.users, test.candidates), gathered, atol=1e-4)
 
 
-@every_model
-def test_awkward_users_and_items(model):
+@pytest.mark.parametrize("model", ["tcncf", "ease"])
+def test_lists_for_awkward_users(model):
     rows = [("everything", item, step) for step, item in enumerate("abcdef")] + [("once", "a", 0)]
     rows += [("x", item, step) for step, item in enumerate("abc")] + [("y", item, 0) for item in "bcd"]
     run = tcncf.train(pd.DataFrame(rows, columns=["user", "item", "time"]), model, epochs=2)
@@ -92,7 +59,7 @@ def test_ease_is_its_closed_form_whichever_side_is_smaller(shape):
     matrix = fit.split.train.matrix.toarray()
     inverse = np.linalg.inv(matrix.T @ matrix + 5 * np.eye(matrix.shape[1]))
     expected = matrix @ (np.eye(len(inverse)) - inverse / np.diag(inverse))
-    assert fit.trainer.model.score_all(np.arange(shape[0])).numpy() == pytest.approx(expected, abs=1e-4)
+    assert Scorer(fit.model, fit.split.train)(np.arange(shape[0])).numpy() == pytest.approx(expected, abs=1e-4)
 
 
 def test_ials_reaches_the_least_squares_solution(clubs):
@@ -104,11 +71,20 @@ def test_ials_reaches_the_least_squares_solution(clubs):
     )
 
 
-def test_ease_says_beforehand_that_it_cannot_fit():
-    huge = Size(users=900_000, items=800_000, interactions=30_000_000)
+def test_ease_says_beforehand_that_it_cannot_fit(clubs, monkeypatch):
+    monkeypatch.setattr(hardware, "usable_bytes", lambda settings: 32 * 100**2)
     with pytest.raises(tcncf.UserError, match=r"ease needs about [\d,]+ GB"):
-        defaults.settings_for(huge, "ease")
-    assert defaults.settings_for(replace(huge, items=2000), "ease").model == "ease"
+        defaults.settings_for(clubs, "ease")
+    assert defaults.settings_for(tcncf.load(club_rows(users=90)), "ease").model == "ease"
+
+
+@pytest.mark.parametrize("model", ["popularity", "user-knn", "item-knn", "ease", "ials"])
+def test_a_classical_model_reads_the_validation_item_at_test_time_as_the_time_channel_does(clubs, model):
+    fit = fitted(clubs, model)
+    users = np.arange(5)
+    assert not torch.allclose(
+        Scorer(fit.model, fit.split.test.history)(users), Scorer(fit.model, fit.split.train)(users)
+    )
 
 
 def test_early_stopping_keeps_the_best_epoch(no_structure):
@@ -122,5 +98,5 @@ def test_early_stopping_keeps_the_best_epoch(no_structure):
 )
 def test_published_values_on_he_et_als_split(public_data, model, chosen, hr, ndcg):
     fit = fitted(tcncf.load(public_data / "ncf-split.zip"), model, validation=False, **chosen)
-    summary = metrics.summarise(fit.test()[0]["sampled"].to_numpy())
+    summary = summarise(Ranks.one_each(fit.test()[0]["sampled"].to_numpy()))
     assert (round(summary["hr@10"], 4), round(summary["ndcg@10"], 4)) == (hr, ndcg)

@@ -10,7 +10,7 @@ from browser import free_port
 
 import tcncf
 from tcncf.data import download
-from tcncf.data.splits.split import Split
+from tcncf.data.splits import split_of
 
 EDITIONS = {
     "1m": {
@@ -64,7 +64,7 @@ def test_a_given_split_is_kept(tmp_path):
     (tmp_path / "x.train.rating").write_text("0\t0\t5\t9\n0\t1\t5\t8\n1\t2\t5\t1\n1\t3\t5\t2\n")
     (tmp_path / "x.test.rating").write_text("0\t2\t5\t1\n1\t0\t5\t3\n")
     (tmp_path / "x.test.negative").write_text("(0,2)\t3\t2\n(1,0)\t1\t1\n")
-    assert Split(tcncf.load(tmp_path)).test.candidates.tolist() == [[2, 3, -1], [0, 1, -1]]
+    assert split_of(tcncf.load(tmp_path)).test.candidates.tolist() == [[2, 3, -1], [0, 1, -1]]
 
 
 @pytest.mark.parametrize("name", ["sample", "synthetic"])

@@ -10,7 +10,6 @@ import tcncf
 from tcncf import UserError
 from tcncf.charts import data as charts
 from tcncf.core import exports
-from tcncf.core.config import PRESETS
 
 HOSTILE = "<img src=x> **bold** $x$ \\input{y} & 100%"
 
@@ -44,7 +43,7 @@ def test_the_nearest_items_are_of_the_same_club(clubs, model):
     assert {int(id_[1:]) % 4 for id_ in clubs.items.ids[nearest.index]} == {0}
 
 
-@pytest.mark.parametrize("model", [name for name, preset in PRESETS.items() if preset.family == "network"])
+@pytest.mark.parametrize("model", ["tcncf", "tcncf-time", "ncf", "aip", "mf", "ease", "ials"])
 def test_a_new_user_gets_their_club_and_changes_nothing(clubs, model, workspace):
     run = tcncf.train(clubs, model, patience=0)
     network = tcncf.recommender(run).model

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from tcncf.data.history import History
-from tcncf.training import samplers as sampler
-from tcncf.training.samplers import NO_ITEM, RankSampler, popularity_sampler
+from tcncf.training.samplers import rank
+from tcncf.training.samplers.rank import RankSampler
+from tcncf.training.sampling import NO_ITEM, OrderedSampler, Sampler
 
 SEEN = np.array(
     [[1, 0, 0, 1, 0, 0, 0, 1], [0, 1, 1, 1, 0, 1, 0, 0], [1, 1, 0, 1, 1, 1, 1, 0], [0, 1, 0, 0, 1, 1, 0, 0]]
@@ -23,7 +24,7 @@ def scores_for(shape):
 @pytest.fixture(params=["small catalogue", "large catalogue"])
 def either_path(request, monkeypatch):
     if request.param == "large catalogue":
-        monkeypatch.setattr(sampler, "MAX_RANKED_PAIRS", 0)
+        monkeypatch.setattr(OrderedSampler, "MAX_PAIRS", 0)
 
 
 def assert_draws_follow(chosen, weights_of):
@@ -36,29 +37,31 @@ def assert_draws_follow(chosen, weights_of):
 
 
 def test_uniform(either_path):
-    assert_draws_follow(RankSampler(TRAIN), lambda user, unseen: np.ones(len(unseen)))
+    assert_draws_follow(OrderedSampler(TRAIN), lambda user, unseen: np.ones(len(unseen)))
 
 
 @pytest.mark.parametrize("alpha", [0, 0.75, 2])
 def test_popularity(alpha):
-    assert_draws_follow(popularity_sampler(TRAIN, alpha), lambda user, unseen: SEEN.sum(0)[unseen] ** float(alpha))
+    assert_draws_follow(
+        Sampler(TRAIN, TRAIN.item_counts ** float(alpha)), lambda user, unseen: SEEN.sum(0)[unseen] ** float(alpha)
+    )
 
 
 @pytest.mark.parametrize("tilt", [1, 3, 0, -2])
 def test_rank(tilt, either_path, monkeypatch):
-    monkeypatch.setattr(sampler, "MIN_POOL", 500_000)  # so that the pool adds no noise of its own
+    monkeypatch.setattr(rank, "MIN_POOL", 500_000)  # so that the pool adds no noise of its own
     table, scorer = scores_for(SEEN.shape)
 
     def weights(user, unseen):
         return np.exp(-tilt * table[user, unseen].argsort().argsort().numpy() / len(unseen))
 
-    assert_draws_follow(RankSampler(TRAIN, scorer, tilt), weights)
+    assert_draws_follow(RankSampler(TRAIN, tilt, scorer), weights)
 
 
 def test_one_epoch_of_ranking_within_pools_keeps_the_tilt_and_reaches_the_whole_catalogue(monkeypatch):
-    monkeypatch.setattr(sampler, "MAX_RANKED_PAIRS", 0)
+    monkeypatch.setattr(OrderedSampler, "MAX_PAIRS", 0)
     train = History(np.arange(10_000), np.arange(10_000) % 2000, 10_000, 2000)
-    rising = RankSampler(train, lambda users, items: torch.tensor(items).float(), tilt=1)
+    rising = RankSampler(train, 1, lambda users, items: torch.tensor(items).float())
     drawn = rising.draw(4, np.random.default_rng(0))
     assert drawn.mean() / 2000 == pytest.approx(1 - 1 / (np.e - 1), abs=0.01)  # the mean of e^-x on [0, 1]
     assert len(np.unique(drawn)) > 1990
@@ -71,12 +74,12 @@ def test_no_sampler_returns_a_seen_item_or_hangs_on_a_user_with_every_item(seed,
     train = History(*np.nonzero(seen), *seen.shape)
     with pytest.MonkeyPatch.context() as patch:
         if pooled:
-            patch.setattr(sampler, "MAX_RANKED_PAIRS", 0)
-            patch.setattr(sampler, "MIN_POOL", 1)
+            patch.setattr(OrderedSampler, "MAX_PAIRS", 0)
+            patch.setattr(rank, "MIN_POOL", 1)
         for chosen in (
-            RankSampler(train),
-            popularity_sampler(train, 1),
-            RankSampler(train, scores_for(seen.shape)[1], 1),
+            OrderedSampler(train),
+            Sampler(train, train.item_counts),
+            RankSampler(train, 1, scores_for(seen.shape)[1]),
         ):
             drawn, has_all = chosen.draw(1, random)[:, 0], seen.all(1)[train.user]
             assert (drawn[has_all] == NO_ITEM).all() and (drawn[~has_all] >= 0).all()

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from browser import wait_for
+from safetensors.torch import load_file
 
 import tcncf
 from tcncf import UserError, api
@@ -18,7 +19,11 @@ from tcncf.workspace.worker import Worker
 
 
 def outcome(run):
-    return [epoch[3:] for epoch in run.record.history], run.weights.read_bytes(), run.record.test
+    return (
+        [epoch[3:] for epoch in run.record.history],
+        {name: tensor.tolist() for name, tensor in load_file(run.weights).items()},
+        run.record.test,
+    )
 
 
 def test_a_killed_worker_leaves_an_interrupted_run_that_resumes_exactly(clubs):
@@ -103,10 +108,10 @@ def test_deleting_data_takes_its_runs_and_no_others_and_waits_for_a_queued_one(c
 
 
 def test_a_diverging_run_says_what_to_change(clubs):
-    with pytest.raises(UserError, match="lower the learning rate"):
+    with pytest.raises(UserError, match="diverged: lower rate="):
         tcncf.train(clubs, "ncf", optimiser="sgd", rate=1e6)
     (run,) = tcncf.runs()
-    assert run.status == "failed" and "learning rate" in run.record.message
+    assert run.status == "failed" and "Learning rate" in run.record.message
 
 
 def test_a_full_disk_loses_no_earlier_run(clubs, workspace, monkeypatch):
@@ -154,7 +159,7 @@ def test_everything_stored_is_a_plain_format_with_a_version(clubs, workspace):
     }
     assert [
         json.loads(file.read_text())["format"] for file in (run.folder / "run.json", run.data_folder / "dataset.json")
-    ] == [1, 1]
+    ] == [2, 2]
 
 
 def test_an_exported_run_opens_in_another_workspace(clubs, tmp_path, monkeypatch):

@@ -9,10 +9,11 @@ from browser import free_port, listens, wait_for
 import tcncf
 from tcncf import UserError, api
 from tcncf.charts.report import html_report
-from tcncf.evaluation import metrics
+from tcncf.core import resolving
+from tcncf.evaluation.measuring import Ranks, measure
+from tcncf.models.channels.aip import AIP
 from tcncf.studies import claims, dispatch, estimate, results
 from tcncf.studies import study as studies
-from tcncf.training.loop import GradientTrainer
 from tcncf.workspace import datasets, runner
 
 
@@ -32,7 +33,8 @@ class Here:
 
 
 def planned(data, models, factors=(4,), seeds=1, **options):
-    return studies.create(studies.plan(datasets.save(data), models, factors, seeds, **{"epochs": 2} | options))
+    datasets.save(data)
+    return studies.create(studies.plan(data, models, factors, seeds, **{"epochs": 2} | options))
 
 
 def test_a_model_without_factors_or_seeds_runs_once(clubs):
@@ -47,14 +49,14 @@ def test_arms_differ_only_in_what_is_named(clubs):
         "tcncf, sampler=rank, tilt=1",
         "tcncf, sampler=rank, tilt=-2",
     ]
-    assert len({cell.settings.changed(sampler="rank", tilt=1) for cell in cells}) == 1
-    with pytest.raises(UserError, match="tilt makes no difference"):
+    assert len({resolving.changed(cell.settings, sampler="rank", tilt=1) for cell in cells}) == 1
+    with pytest.raises(UserError, match="tilt= makes no difference"):
         planned(clubs, ["ncf"], vary={"tilt": ["1", "2"]})
 
 
 def test_stop_and_resume_repeat_no_run_and_no_shared_input(clubs, monkeypatch):
-    fits, trained, original = [], [], GradientTrainer._fit_autoencoders
-    monkeypatch.setattr(GradientTrainer, "_fit_autoencoders", lambda *given: fits.append(1) or original(*given))
+    fits, trained, original = [], [], AIP._fit_autoencoders
+    monkeypatch.setattr(AIP, "_fit_autoencoders", lambda *given: fits.append(1) or original(*given))
     study = planned(clubs, ["ncf-aip", "tcncf", "ncf-ns"])
     dispatch.run_study(study, executors=[Here(lambda run: (trained.append(run.id), study.stop()))])
     assert len(results.load(study).runs) == len(trained) == 1
@@ -89,7 +91,7 @@ def test_tables_recording_and_report(clubs, tmp_path):
     for row in found.table((1, 7), "full").itertuples():
         ranks = studies.run_of(next(cell for cell in study.plan.cells if cell.run == row.run)).ranks["full"]
         assert (row.hr, row.ndcg) == pytest.approx(
-            (metrics.hit_rate(ranks, row.k).mean(), metrics.ndcg(ranks, row.k).mean())
+            tuple(measure(name, Ranks.one_each(ranks), row.k).mean() for name in ("hr", "ndcg"))
         )
     assert list(found.groups()) == ["user activity", "item popularity", "user club"]
     assert claims.judge(found)[1].verdict == claims.UNTESTED

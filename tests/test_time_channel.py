@@ -6,9 +6,7 @@ from conftest import fitted
 
 import tcncf
 from tcncf.data.history import History
-from tcncf.evaluation import metrics
-from tcncf.models.channels import Users
-from tcncf.models.lookup import Rows
+from tcncf.models.batch import Users
 
 
 def walks():
@@ -20,7 +18,7 @@ def walks():
 
 def first_place(rows, model="tcncf-time"):
     fit = fitted(tcncf.load(rows), model, epochs=8, patience=0)
-    return metrics.hit_rate(fit.test()[0]["full"].to_numpy(), 1).mean()
+    return (fit.test()[0]["full"] == 1).mean()
 
 
 def test_it_learns_an_order_that_the_other_channels_cannot():
@@ -33,7 +31,7 @@ def test_it_reads_nothing_at_or_after_the_moment_it_scores(clubs):
 
     def vector(items, row):
         changed = History(history.user, items, history.n_users, history.n_items)
-        return channel.users(Users(Rows(history.user[[row]], torch.device("cpu")), changed, np.array([row])))
+        return channel.recent_taste(Users(history.user[[row]], changed, torch.device("cpu"), np.array([row])))
 
     for row in range(history.starts[5], history.starts[6]):
         is_own_past = (history.user == 5) & (np.arange(len(history)) < row)

@@ -18,7 +18,7 @@ __all__ = ["run_study", "study"]
 
 def study(
     data: Data,
-    models: Sequence[str],
+    models: studies.Models,
     factors: Sequence[int] = (8, 16, 32, 64),
     seeds: int = 3,
     scheduler: str | None = None,
@@ -26,7 +26,9 @@ def study(
     **options: Any,
 ) -> results.Results:
     """`options` are settings for every run, and `vary={setting: values}` for an ablation."""
-    created = studies.create(studies.plan(datasets.save(load(data)), models, factors, seeds, **options))
+    loaded = load(data)
+    datasets.save(loaded)
+    created = studies.create(studies.plan(loaded, models, factors, seeds, **options))
     return run_study(created, scheduler, progress)
 
 

@@ -45,4 +45,5 @@ def _recommender(folder: Path, modified: int) -> "Recommender":
     from tcncf.recommendation.lists import Recommender
     from tcncf.workspace import runner
 
-    return Recommender(*runner.load_model(Run(folder)))
+    record = Run(folder).record
+    return Recommender(*runner.load_model(Run(folder)), record.settings, record.reads_training_only)

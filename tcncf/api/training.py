@@ -1,14 +1,17 @@
 """Training runs, and looking after them."""
 
 import shlex
+import warnings
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tcncf.api.datasets import Data, load
-from tcncf.core.config import flags
+from tcncf.core import plugins, resolving
+from tcncf.core.errors import Note, UserError, worded
 from tcncf.core.progress import Progress, silent
+from tcncf.core.settings import Settings, flags
 from tcncf.data.dataset import Dataset
-from tcncf.data.splits.split import Split
-from tcncf.training import defaults
 from tcncf.workspace import datasets, queue, store
 from tcncf.workspace.store import Record, Run
 
@@ -20,8 +23,11 @@ __all__ = ["as_run", "command_for", "describe", "resume", "runs", "submit", "tra
 
 
 def train(data: Data, model: str = "tcncf", progress: Progress = silent, **settings: Any) -> Run:
-    """Train here and now. The keywords are those of `Settings`, and `paper=True` for the paper's own."""
-    return _execute(_create(load(data), model, "", settings), progress)
+    """Train here and now. The keywords are settings, and `paper=True` for the paper's own."""
+    run = _execute(_create(load(data), model, "", settings), progress)
+    for note in run.record.notes:
+        warnings.warn(Note(worded(note, "python")), stacklevel=2)
+    return run
 
 
 def submit(data: Data, model: str = "tcncf", owner: str = "", **settings: Any) -> Run:
@@ -51,39 +57,56 @@ def describe(run: Run) -> dict[str, Any]:
         "run": run.id,
         "name": record.name,
         "status": run.status,
-        "message": record.message,
+        "message": worded(record.message, "command"),
+        "notes": [worded(note, "command") for note in record.notes],
         "data": record.data_name,
         "model": settings.model,
-        "factors": settings.factors if "factors" in settings.in_use() else None,
-        "seed": settings.seed,
+        "factors": settings.get("factors"),
+        "seed": settings.get("seed", 0),
+        "split": settings.split,
         "epochs": len(record.history),
         "best_epoch": record.best_epoch,
         "train_seconds": record.train_seconds,
         "epoch_seconds": [epoch.seconds for epoch in record.history],
         "validation": [{"hr@10": epoch.hr, "ndcg@10": epoch.ndcg} for epoch in record.history if epoch.hr is not None],
         "test": record.test,
-        "settings": settings.model_dump(mode="json", include=set(settings.in_use())),
+        "settings": dict(settings),
     }
 
 
 def command_for(record: Record) -> str:
     """The command line that repeats a run: its model, and whatever is not the default."""
-    settings, stored = record.settings, datasets.find(record.data_key)
+    wanted = dict(record.settings)
     if record.outcome != "finished" and record.history:
-        settings = settings.changed(epochs=len(record.history))
-    wanted = {name: getattr(settings, name) for name in settings.in_use()}
-    given = {name: value for name, value in wanted.items() if name in ("model", "factors") or not stored}
-    # One at a time, since giving a setting can move the defaults of others.
-    while stored:
-        implied = defaults.settings_for(stored.size, check=False, **given)
-        differing = [name for name, value in wanted.items() if getattr(implied, name) != value]
-        if not differing:
-            break
-        first = min(differing, key=lambda name: name in defaults.DERIVED)
-        given[first] = wanted[first]
+        wanted["epochs"] = len(record.history)
+    with suppress(UserError):  # without its data or its plug-in, every setting is spelled out
+        wanted = _beyond_defaults(datasets.load(record.data_key), wanted)
     named = datasets.find(record.data_name)
     source = record.data_name if named and named.key == record.data_key else record.data_key
-    return shlex.join(["tcncf", "train", source, *flags(given)])
+    return shlex.join(["tcncf", "train", source, *flags(wanted), *_plugin_flags(record.settings)])
+
+
+def _beyond_defaults(data: Dataset, wanted: dict[str, Any]) -> dict[str, Any]:
+    """Found one at a time, since giving a setting can move the defaults of others."""
+    from tcncf.training import defaults
+
+    given = {name: value for name, value in wanted.items() if name in ("model", "factors")}
+    while True:
+        implied = defaults.settings_for(data, check=False, **given)
+        differing = [name for name, value in wanted.items() if implied.get(name) != value and name not in given]
+        if not differing:
+            return given
+        first = min(differing, key=lambda name: name in defaults.DERIVED)
+        given[first] = wanted[first]
+
+
+def _plugin_flags(settings: Settings) -> list[str]:
+    """The names of the files alone: on a shared app, the server's folders are not the visitor's business."""
+    try:
+        found = {plugins.file_of(component) for component in resolving.components_of(settings)}
+    except UserError:
+        return ["--plugin", "FILE.py"]
+    return [word for plugin in sorted(filter(None, found)) for word in ("--plugin", Path(plugin.path).name)]
 
 
 def as_run(run: Run | str) -> Run:
@@ -91,9 +114,10 @@ def as_run(run: Run | str) -> Run:
 
 
 def _create(data: Dataset, model: str, owner: str, chosen: dict[str, Any]) -> Run:
-    settings = defaults.settings_for(data.size, model, **chosen)
-    Split.check(data)
-    return store.create(datasets.save(data), settings, owner)
+    from tcncf.training import defaults
+
+    settings = defaults.settings_for(data, model, **chosen)
+    return store.create(datasets.save(data), settings, owner, notes=defaults.notes_on(settings, chosen))
 
 
 def _execute(run: Run, progress: Progress) -> Run:

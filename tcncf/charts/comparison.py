@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from tcncf.charts.style import BLUE, GREY, MODELS, RED, Trace, faded, figure, literal, look_of, ranked_axis
+from tcncf.charts.style import BLUE, GREY, RED, Trace, faded, figure, literal, look_of, model_look, ranked_axis
 from tcncf.studies.statistics import BETTER, WORSE, Measure
 
 # Sampled HR@10 and NDCG@10 on MovieLens-1M, by model and factor size. GMF's are read off a figure.
@@ -35,7 +35,7 @@ def by_factors(table: pd.DataFrame, arms: Sequence[str], measure: Measure, publi
     traces = _lines(table, "factors", arms, measure, ends)
     for arm in [arm for arm in table["arm"].unique() if arm in PUBLISHED] if published else []:
         points = {size or ends[1]: pair[measure.metric == "ndcg"] for size, pair in PUBLISHED[arm].items()}
-        marker = {"color": MODELS[arm][0], "symbol": f"{MODELS[arm][1]}-open", "size": 12, "line": {"width": 2}}
+        marker = {"color": model_look(arm)[0], "symbol": f"{model_look(arm)[1]}-open", "size": 12, "line": {"width": 2}}
         trace = {"x": list(points), "y": list(points.values()), "mode": "markers", "marker": marker}
         traces.append(trace | {"name": f"{arm}, published", "legendgroup": arm, "showlegend": False})
     x = {"title": "Factors", "type": "log", "tickvals": sizes, "visible": table["factors"].notna().any()}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tcncf.charts.style import GREY, MODELS, PALETTE
+from tcncf.charts.style import GREY, PALETTE, model_look
 from tcncf.workspace.store import Record
 
 TITLES = {
@@ -15,9 +15,9 @@ TITLES = {
 
 def colours_of(record: Record, others: list[Record]) -> list[str]:
     """Each run's own model colour where that is still free."""
-    colours = [MODELS[record.settings.model][0]]
+    colours = [model_look(record.settings.model)[0]]
     for other in others:
-        choices = (MODELS[other.settings.model][0], *PALETTE)
+        choices = (model_look(other.settings.model)[0], *PALETTE)
         colours.append(next((colour for colour in choices if colour not in colours), GREY))
     return colours
 
@@ -36,7 +36,11 @@ def curve(kind: str, record: Record, others: list[Record]) -> dict[str, Any]:
         } | style
 
     field, (colour, *shades) = "validation_loss" if kind == "loss" else kind, colours_of(record, others)
-    last = max(2, len(record.history) if record.outcome else record.settings.epochs, *(len(o.history) for o in others))
+    last = max(
+        2,
+        len(record.history) if record.outcome else record.settings.get("epochs", 1),
+        *(len(o.history) for o in others),
+    )
     series = [line(record, field, "validation", colour, 2.5)]
     if kind == "loss":
         series.append(line(record, "loss", "training", colour, 2, "dashed"))

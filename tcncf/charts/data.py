@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tcncf.charts.style import BLUE, CHANNEL_COLOURS, GREY, ROLE_COLOURS, Trace, faded, figure, literal, ranked_axis
-from tcncf.core.config import CHANNELS
+from tcncf.charts.style import BLUE, GREY, ROLE_COLOURS, Trace, channel_colour, faded, figure, literal, ranked_axis
+from tcncf.core import registry
 from tcncf.data.attributes import tags
 from tcncf.data.dataset import Side
 
@@ -72,10 +72,9 @@ def taste(own: pd.Series, everyone: pd.Series) -> go.Figure:
 
 
 def channel_parts(parts: pd.DataFrame, titles: Sequence[str]) -> go.Figure:
-    names: dict[str, str] = {name: title for name, (title, _) in CHANNELS.items()}
     traces = [
-        {"type": "bar", "orientation": "h", "name": names.get(name, name), "x": part.to_numpy()}
-        | {"marker": {"color": CHANNEL_COLOURS.get(name, BLUE)}, "hovertemplate": "%{x:+.2f}"}
+        {"type": "bar", "orientation": "h", "name": literal(registry.title_of("channel", name)), "x": part.to_numpy()}
+        | {"marker": {"color": channel_colour(name)}, "hovertemplate": "%{x:+.2f}"}
         for name, part in parts.items()
     ]
     x = {"title": "Score above this user's average item", "zeroline": True}

@@ -1,11 +1,13 @@
 """The network as HTML: a column for each channel, read from the top. It takes the page's text colour."""
 
 import math
+from html import escape
+from typing import TYPE_CHECKING
 
-from tcncf.charts.style import CHANNEL_COLOURS, faded
-from tcncf.core.config import CHANNELS, Channel, Settings
-from tcncf.data.dataset import Size
-from tcncf.models import layout
+from tcncf.charts.style import channel_colour, faded
+
+if TYPE_CHECKING:
+    from tcncf.models.outline import Lane, Outline
 
 _STYLE = """<style>
 .net{font-size:.86rem;line-height:1.3;text-align:center;container-type:inline-size}
@@ -27,47 +29,33 @@ _STYLE = """<style>
 </style>"""
 
 
-def network_html(settings: Settings, size: Size) -> str:
-    shapes = layout.layouts(settings, size)
-    widest = max(width for shape in shapes.values() for width in shape.widths)
-    lanes = "".join(_lane(name, shape, widest, settings, size) for name, shape in shapes.items())
-    joined = sum(shape.widths[-1] for shape in shapes.values())
-    total = sum(shape.parameters for shape in shapes.values())
+def network_html(model: "Outline") -> str:
+    widest = max((width for lane in model.lanes for _, width in lane.layers), default=1)
+    lanes = "".join(_lane(lane, widest) for lane in model.lanes)
     return (
-        f'{_STYLE}<div class="net"><div class="pair">One of <b>{size.users:,}</b> users and one of '
-        f'<b>{size.items:,}</b> items</div><div class="channels">{lanes}</div>'
-        f'<div class="fusion"><b>Fusion</b>: {joined} values → 1 → sigmoid'
-        f'<div class="note">How likely this user is to choose this item · {total:,} parameters in all</div></div></div>'
+        f'{_STYLE}<div class="net"><div class="pair">One of <b>{model.users:,}</b> users and one of '
+        f'<b>{model.items:,}</b> items</div><div class="channels">{lanes}</div>'
+        '<div class="fusion"><b>Fusion</b>: one linear unit over the last layers, then a sigmoid'
+        f'<div class="note">How likely this user is to choose this item · {model.parameters:,} parameters in all</div>'
+        "</div></div>"
     )
 
 
-def _lane(name: Channel, shape: layout.Layout, widest: int, settings: Settings, size: Size) -> str:
-    colour, (title, purpose) = CHANNEL_COLOURS[name], CHANNELS[name]
-    sources = ["user embedding", "item embedding"]
-    steps = ["joined"] + ["ReLU"] * settings.depth
-    if name == "gmf":
-        steps = ["product, sigmoid" if settings.gmf_output == "sigmoid" else "product"]
-        sources = [f"MLP's {source}" for source in sources] if layout.shares_embeddings(settings) else sources
-    elif name == "time":
-        sources, steps = [f"last {layout.TIME_WINDOW} items", "item embedding"], ["sums", "ReLU", "product"]
-    elif name == "aip":
-        sources = [
-            f"{kind} "
-            + " + ".join(["code"] * settings.autoencoders + ["attributes"] * (settings.attributes and count > 0))
-            for kind, count in (("user", size.user_features), ("item", size.item_features))
-        ]
+def _lane(lane: "Lane", widest: int) -> str:
+    colour = channel_colour(lane.name)
     inputs = "".join(
-        f'<div style="border-color:{colour}">{source}<br><b>{width}</b></div>'
-        for source, width in zip(sources, shape.inputs, strict=True)
+        f'<div style="border-color:{colour}">{escape(source)}<br><b>{width:,}</b></div>'
+        for source, width in lane.inputs
     )
     layers = "".join(
         f'<div class="layer" style="width:{100 * math.sqrt(width / widest):.0f}%;background:{faded(colour, 0.38)}">'
-        f"{step} <b>{width}</b></div>"
-        for step, width in zip(steps, shape.widths, strict=True)
+        f"{escape(step)} <b>{width:,}</b></div>"
+        for step, width in lane.layers
     )
     return (
         f'<div class="lane"><div class="arrow">↓</div><div class="channel" style="background:{faded(colour, 0.11)};'
-        f'border-top:3px solid {colour}"><div class="name">{title}</div><div class="note purpose">{purpose}</div>'
-        f'<div class="inputs">{inputs}</div>{layers}<div class="note count">{shape.parameters:,} parameters</div>'
+        f'border-top:3px solid {colour}"><div class="name">{escape(lane.title)}</div>'
+        f'<div class="note purpose">{escape(lane.summary)}</div>'
+        f'<div class="inputs">{inputs}</div>{layers}<div class="note count">{lane.parameters:,} parameters</div>'
         '</div><div class="arrow">↓</div></div>'
     )

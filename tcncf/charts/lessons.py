@@ -8,17 +8,17 @@ import plotly.graph_objects as go
 
 from tcncf.charts.style import (
     BLUE,
-    CHANNEL_COLOURS,
     GREY,
     MARKERS,
-    MODELS,
     ORANGE,
     PALETTE,
     RED,
     Trace,
+    channel_colour,
     faded,
     figure,
     literal,
+    model_look,
 )
 
 _HIDDEN: Trace = {"visible": False}
@@ -175,7 +175,7 @@ def reordering(means: pd.DataFrame, k: int) -> go.Figure:
             "text": [f"{arm} {row.iloc[0]:.3f}  ", f"  {row.iloc[1]:.3f} {arm}"],
             "textposition": ["middle left", "middle right"],
         }
-        | {"line": {"color": MODELS[arm][0]}, "marker": {"symbol": MODELS[arm][1], "size": 9}}
+        | {"line": {"color": model_look(arm)[0]}, "marker": {"symbol": model_look(arm)[1], "size": 9}}
         for arm, row in means.iterrows()
     ]
     x = {"range": [-1.3, 2.3], "tickvals": [0, 1], "ticktext": [f"{name}<br>HR@{k}" for name in means], "side": "top"}
@@ -217,7 +217,7 @@ def item_map(places: np.ndarray, titles: Sequence[str], groups: np.ndarray, name
 def learning_curves(curves: dict[str, list[float]], channel: str) -> go.Figure:
     traces = [
         {"x": np.arange(len(curve)) + 1, "y": curve, "name": name, "mode": "lines+markers", "line": {"color": colour}}
-        for (name, curve), colour in zip(curves.items(), (MODELS["ncf"][0], CHANNEL_COLOURS[channel]), strict=True)
+        for (name, curve), colour in zip(curves.items(), (model_look("ncf")[0], channel_colour(channel)), strict=True)
     ]
     return figure(traces, {"title": "Epoch", "dtick": 1}, {"title": "Validation HR@10", "range": [0, 1]}, 300)
 

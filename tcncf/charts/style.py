@@ -1,44 +1,43 @@
 """One look for every chart: a colour and a marker for each model, readable on light and dark."""
 
 import html
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
+
+from tcncf.core import registry
 
 # From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol. Near colours never share a marker.
 BLUE, SKY, GREEN, ORANGE, RED = "#2B7FC4", "#56B4E9", "#009E73", "#E69F00", "#D55E00"
 PINK, PURPLE, OLIVE, TEAL, GREY = "#CC79A7", "#9467D6", "#999933", "#44AA99", "#8A8F98"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, PURPLE, OLIVE, TEAL, GREY)
 MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x", "star")
-MODELS = {
-    "tcncf": (RED, "circle"),
-    "tcncf-time": (PURPLE, "star"),
-    "ncf": (BLUE, "square"),
-    "ncf-ns": (SKY, "diamond"),
-    "ncf-aip": (ORANGE, "triangle-up"),
-    "gmf": ("#6F8FE8", "x"),
-    "mlp": (TEAL, "cross"),
-    "aip": ("#C9A227", "hexagon"),
-    "mf": ("#7A9CB8", "pentagon"),
-    "dha-rs-gmf": (GREEN, "triangle-down"),
-    "dha-rs-mlp": (OLIVE, "diamond"),
-    "jrl": (PINK, "triangle-up"),
-    "popularity": (GREY, "circle"),
-    "user-knn": ("#B08968", "square"),
-    "item-knn": ("#CC6677", "x"),
-    "ease": ("#6B7B8C", "diamond"),
-    "ials": ("#AA4499", "cross"),
-}
-CHANNEL_COLOURS = {name: MODELS[name][0] for name in ("gmf", "mlp", "aip")} | {"time": PURPLE, "score": GREY}
 ROLE_COLOURS = {"train": BLUE, "validation": ORANGE, "test": RED}
 Trace = dict[str, Any]
 
 
 def look_of(arm: str, arms: Sequence[str]) -> tuple[str, str]:
     """A preset's own colour and marker; the arms of an ablation take theirs by position."""
+    if registry.find("model", arm):
+        return model_look(arm)
     place = list(arms).index(arm)
-    return MODELS.get(arm) or (PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)])
+    return PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
+
+
+def model_look(name: str) -> tuple[str, str]:
+    """The colour and marker that a model registered. Without them, or without its plug-in, its name decides."""
+    model = registry.find("model", name)
+    number = zlib.crc32(name.encode())
+    colour = model.colour if model else ""
+    marker = model.marker if model else ""
+    return colour or PALETTE[number % len(PALETTE)], marker or MARKERS[number % len(MARKERS)]
+
+
+def channel_colour(name: str) -> str:
+    channel = registry.find("channel", name)
+    return channel.colour if channel and channel.colour else model_look(name)[0]
 
 
 def faded(colour: str, opacity: float) -> str:

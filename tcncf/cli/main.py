@@ -1,12 +1,15 @@
 """Choosing the command, and turning a mistake into one sentence."""
 
 import sys
+import warnings
 from importlib import import_module
+from itertools import pairwise
 
 import typer
 
 from tcncf.cli.terminal import err, printable
-from tcncf.core.errors import UserError
+from tcncf.core import console, plugins
+from tcncf.core.errors import Note, UserError
 
 # Each command's module in this folder, and its function there.
 COMMANDS = {
@@ -23,8 +26,12 @@ COMMANDS = {
 
 
 def main() -> None:
+    console.write_utf8()
+    warnings.simplefilter("ignore", Note)  # the commands print notes in their own words
     words = sys.argv[1:] or ["--help"]
     try:
+        for file in _plugins_in(words):
+            plugins.load_plugin(file)
         sys.exit(_commands_for(words)(words, prog_name="tcncf", standalone_mode=False))
     except UserError as error:
         message = error.worded("command")
@@ -37,6 +44,13 @@ def main() -> None:
         message = error.format_message()
     err.print(f"Error: {printable(message)}")
     sys.exit(2)
+
+
+def _plugins_in(words: list[str]) -> list[str]:
+    """Plug-ins load before the command is made, so that their settings become flags too."""
+    apart = [value for flag, value in pairwise(words) if flag == "--plugin"]
+    joined = [word.removeprefix("--plugin=") for word in words if word.startswith("--plugin=")]
+    return apart + joined
 
 
 def _commands_for(words: list[str]) -> typer.Typer:

@@ -8,6 +8,7 @@ from typer import Option
 
 from tcncf import api
 from tcncf.cli.arguments import AsJson, RunId, assignments, listed
+from tcncf.cli.settings import Plugins
 from tcncf.cli.terminal import print_json, print_table, progress_bars
 from tcncf.core import exports, files
 from tcncf.core.errors import UserError
@@ -21,6 +22,7 @@ def recommend(
     everyone: Annotated[bool, Option("--all", help="Every user's list.")] = False,
     k: Annotated[int, Option("-k", help="The length of a list.")] = 10,
     csv: Annotated[Path | None, Option(help="Write the lists to this file.")] = None,
+    plugin: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
     """List what a run recommends."""

@@ -6,19 +6,18 @@ from typing import Annotated, Any
 from typer import Option
 
 from tcncf import api
-from tcncf.cli.arguments import AsJson, Items, Paper, Source, Users, assignments, listed, load_source
-from tcncf.cli.terminal import err, fields_of, options_of, print_json, print_table, progress_bars
+from tcncf.cli.arguments import AsJson, Items, Paper, Source, Test, Users, assignments, listed, load_source
+from tcncf.cli.settings import Plugins, setting_options, settings_among
+from tcncf.cli.terminal import err, options_of, print_json, print_table, progress_bars
 from tcncf.core import files
-from tcncf.core.config import Settings
 from tcncf.core.errors import UserError
-from tcncf.data.readers.interpret import Reading
 from tcncf.studies import estimate, results
 from tcncf.studies import study as studies
 from tcncf.workspace import datasets
 
 
-@options_of(Reading, "Reading")
-@options_of(Settings, "Settings for every run", skip={"model", "factors", "seed", "threads"})
+@options_of(api.Reading, "Reading")
+@setting_options("Settings for every run", skip={"model", "factors", "seed", "threads"})
 def study(
     source: Source,
     models: Annotated[str, Option(help="Presets, joined by commas.")] = "ncf,ncf-ns,ncf-aip,tcncf",
@@ -32,16 +31,19 @@ def study(
     paper: Paper = False,
     users: Users = None,
     items: Items = None,
+    test: Test = None,
+    plugin: Plugins = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Train a grid of models, factor sizes and seeds. The same command again resumes it."""
     if not all(size.isdecimal() for size in listed(factors)):
         raise UserError(f"--factors takes whole numbers joined by commas, not {factors!r}.")
-    stored = datasets.save(load_source(source, users, items, options))
+    data = load_source(source, users, items, options, test)
+    datasets.save(data)
     axes = {key.replace("-", "_"): listed(values) for key, values in assignments(vary).items()}
-    shared = fields_of(Settings, options) | ({"paper": True} if paper else {})
-    plan = studies.plan(stored, listed(models.lower()), [*map(int, listed(factors))], seeds, axes, name, **shared)
+    shared = settings_among(options) | ({"paper": True} if paper else {})
+    plan = studies.plan(data, listed(models.lower()), [*map(int, listed(factors))], seeds, axes, name, **shared)
     left = sum(not studies.is_finished(cell) for cell in plan.cells)
     err.print(f"{len(plan.cells)} runs, {left} to do: about {estimate.seconds_left(plan) / 60:.1f} minutes here.")
     with progress_bars() as progress:

@@ -26,33 +26,41 @@ err = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap
 _SWITCHES = {"day_first": "--day-first/--month-first"}
 
 
-def options_of(model: type[BaseModel], panel: str, skip: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Give a command that takes `**options` an option for each field, None unless it is given."""
+def with_options(annotations: dict[str, Any]) -> Callable[[Command], Command]:
+    """Give a command that takes `**options` an option for each of these names, None unless it is given."""
 
     def decorate(command: Command) -> Command:
-        parameters = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        for name, field in model.model_fields.items():
-            if name in skip:
-                continue
-            kinds = get_args(field.annotation) or (field.annotation,)
-            kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
-            choices = [value for value in kinds if isinstance(value, str)]
-            option = typer.Option(
-                *([_SWITCHES[name]] if name in _SWITCHES else []),
-                help=field.description,
-                metavar="|".join(choices) or None,
-                rich_help_panel=panel,
-                show_default=False,
-            )
-            annotation = Annotated[kind | None, option]
+        own = inspect.signature(command).parameters.values()
+        parameters = [parameter for parameter in own if parameter.kind != parameter.VAR_KEYWORD]
+        for name, annotation in annotations.items():
             parameters.append(
                 inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
             )
-            command.__annotations__[name] = annotation
+        command.__annotations__.update(annotations)
         vars(command)["__signature__"] = inspect.Signature(parameters)
         return command
 
     return decorate
+
+
+def options_of(model: type[BaseModel], panel: str, skip: Collection[str] = ()) -> Callable[[Command], Command]:
+    """An option for each field."""
+    annotations = {}
+    for name, field in model.model_fields.items():
+        if name in skip:
+            continue
+        kinds = get_args(field.annotation) or (field.annotation,)
+        kind: Any = next((kind for kind in (bool, int, float) if kind in kinds), str)
+        choices = [value for value in kinds if isinstance(value, str)]
+        option = typer.Option(
+            *([_SWITCHES[name]] if name in _SWITCHES else []),
+            help=field.description,
+            metavar="|".join(choices) or None,
+            rich_help_panel=panel,
+            show_default=False,
+        )
+        annotations[name] = Annotated[kind | None, option]
+    return with_options(annotations)
 
 
 def fields_of(model: type[BaseModel], options: dict[str, Any]) -> dict[str, Any]:

@@ -6,34 +6,38 @@ import pandas as pd
 from typer import Option
 
 from tcncf import api
-from tcncf.cli.arguments import AsJson, Items, Paper, RunId, Source, Users, load_source
-from tcncf.cli.terminal import fields_of, options_of, out, print_json, print_table, printable, progress_bars
-from tcncf.core.config import PRESETS, Settings
-from tcncf.data.readers.interpret import Reading
+from tcncf.cli.arguments import AsJson, Items, Paper, RunId, Source, Test, Users, load_source
+from tcncf.cli.settings import Plugins, setting_options, settings_among
+from tcncf.cli.terminal import err, options_of, out, print_json, print_table, printable, progress_bars
+from tcncf.core import registry
+from tcncf.core.errors import worded
 from tcncf.workspace.store import Run
 
 
-@options_of(Reading, "Reading")
-@options_of(Settings, "Settings (defaults follow the model and the data)", skip={"model"})
+@options_of(api.Reading, "Reading")
+@setting_options("Settings (defaults follow the model and the data)", skip={"model"})
 def train(
     source: Source,
-    model: Annotated[str, Option(help=", ".join(PRESETS))] = "tcncf",
+    model: Annotated[str, Option(help=", ".join(registry.components("model")))] = "tcncf",
     paper: Paper = False,
     users: Users = None,
     items: Items = None,
+    test: Test = None,
+    plugin: Plugins = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Train one model and test it."""
-    loaded = load_source(source, users, items, options)
+    loaded = load_source(source, users, items, options, test)
     with progress_bars() as progress:
-        run = api.train(loaded, model.lower(), progress, paper=paper, **fields_of(Settings, options))
+        run = api.train(loaded, model.lower(), progress, paper=paper, **settings_among(options))
     _print_run(run, as_json)
 
 
 def resume(
     run: RunId,
     more_epochs: Annotated[int, Option(min=0, help="Train exactly this many more.")] = 0,
+    plugin: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a run from its last finished epoch."""
@@ -44,6 +48,8 @@ def resume(
 
 def _print_run(run: Run, as_json: bool) -> None:
     record = run.record
+    for note in record.notes:
+        err.print(printable(worded(note, "command")))
     if as_json:
         return print_json(api.describe(run))
     out.print(f"Run {run.id}: {printable(record.name)}, {len(record.history)} epochs in {record.train_seconds:.1f} s.")
@@ -52,4 +58,4 @@ def _print_run(run: Run, as_json: bool) -> None:
         | {name: f"{means[name]:.4f} ± {means[f'{name}_margin']:.4f}" for name in ("hr@10", "ndcg@10", "mrr")}
         for kind, means in (record.test or {}).items()
     ]
-    return print_table(pd.DataFrame(rows))
+    return print_table(pd.DataFrame(rows)) if rows else None

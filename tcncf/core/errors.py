@@ -50,3 +50,7 @@ class UserError(Exception):
 
     def worded(self, interface: Interface) -> str:
         return worded(self.message, interface)
+
+
+class Note(UserWarning):
+    """How Python callers hear of what the command line and the app show as a note."""

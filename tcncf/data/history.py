@@ -1,6 +1,6 @@
 """What each user has done, in order: the one view of interactions that models and samplers get."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,9 @@ class History:
     item: np.ndarray
     n_users: int
     n_items: int
+    seconds: np.ndarray | None = None
+    # The time at which all users are asked what comes next. Without one, each is asked after their own last row.
+    clock: float | None = None
 
     def __len__(self) -> int:
         return len(self.user)
@@ -38,18 +41,44 @@ class History:
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
+        """(users, items): 1 for an interaction."""
         ones = np.ones(len(self), np.float32)
         return sparse.csr_array((ones, (self.user, self.item)), shape=(self.n_users, self.n_items))
 
     @cached_property
     def by_item(self) -> sparse.csr_array:
-        return self.matrix.T.tocsr().astype(bool)
+        """(items, users)"""
+        return self.matrix.T.tocsr()
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """For each user, the first instant at which all of this history of theirs lies in the past."""
+        assert self.seconds is not None
+        if self.clock is None:
+            latest = self.seconds[np.maximum(self.starts[1:] - 1, 0)]
+        else:
+            latest = np.full(self.n_users, self.clock)
+        return np.nextafter(latest, np.inf)
 
     def of(self, user: int) -> np.ndarray:
         return self.item[self.starts[user] : self.starts[user + 1]]
 
     def where(self, keep: np.ndarray) -> "History":
-        return History(self.user[keep], self.item[keep], self.n_users, self.n_items)
+        seconds = None if self.seconds is None else self.seconds[keep]
+        return replace(self, user=self.user[keep], item=self.item[keep], seconds=seconds)
+
+    def at_its_end(self) -> "History":
+        """The same, with everyone asked after the last interaction of all."""
+        return self if self.seconds is None else replace(self, clock=float(self.seconds.max()))
+
+    def followed_by(self, newcomers: "History") -> "History":
+        """With further users, whose interactions are taken to have happened just now."""
+        seconds = None
+        if self.seconds is not None:
+            seconds = np.concatenate([self.seconds, np.full(len(newcomers), self.seconds.max())])
+        user = np.concatenate([self.user, newcomers.user + self.n_users])
+        item = np.concatenate([self.item, newcomers.item])
+        return replace(self, user=user, item=item, n_users=self.n_users + newcomers.n_users, seconds=seconds)
 
     def before(self, users: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
         """(length, users): the items strictly before each row, latest first, padded with n_items."""

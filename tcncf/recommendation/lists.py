@@ -12,14 +12,17 @@ from scipy import sparse
 
 from tcncf.core.errors import UserError
 from tcncf.core.progress import Progress, silent
+from tcncf.core.settings import Settings
 from tcncf.data.attributes import encode
 from tcncf.data.dataset import Side
 from tcncf.data.history import History
-from tcncf.data.splits.split import Split
+from tcncf.data.split import Split
 from tcncf.evaluation import ranks as evaluation
-from tcncf.models.network import Network, Scorer
+from tcncf.models.layers import Table
+from tcncf.models.model import Model
+from tcncf.models.network import Network
+from tcncf.models.scoring import Scorer
 from tcncf.recommendation.newcomers import fold_in
-from tcncf.training.trainers import Model
 
 MAX_LIST_ROWS = 20_000_000
 
@@ -64,35 +67,44 @@ class Ranking:
 
 
 class Recommender:
-    def __init__(self, model: Model, split: Split) -> None:
-        self.model, self.split, self.data = model, split, split.data
+    def __init__(self, model: Model, split: Split, settings: Settings, reads_training_only: bool = False) -> None:
+        self.model = model
+        self.split = split
+        self.data = split.data
+        self.settings = settings
+        self.reads_training_only = reads_training_only
         self._scorers: dict[History, Scorer] = {}
 
     def for_user(self, user_id: object, before_test: bool = False) -> Ranking:
         """With `before_test`, the evaluation view: the user as they were before their held-out item."""
         user = self.data.users.index_of(user_id)
-        history = self.split.test.history if before_test else self.split.everything
+        test = self.split.test
+        history = test.history if before_test and test else self.split.everything
+        return self._ranking(self.scorer(history), user, history)
+
+    def scorer(self, history: History) -> Scorer:
         if history not in self._scorers:
-            self._scorers[history] = _term_scorer(self.model, history)
-        return self._ranking(self._scorers[history], user, history)
+            self._scorers[history] = Scorer(self.model, self.split.train if self.reads_training_only else history)
+        return self._scorers[history]
 
     def for_newcomer(self, liked: Iterable[object], attributes: Mapping[str, Any] | None = None) -> Ranking:
         """`liked` holds item ids, oldest first."""
-        if not isinstance(self.model, Network):
-            raise UserError("Lists for a new user need one of the neural models; this run is a classical one.")
         items = np.array(list(dict.fromkeys(map(self.data.items.index_of, liked))), np.int32)
         if not len(items):
             raise UserError("Name at least one item that you like.")
-        history = History(np.zeros_like(items), items, 1, len(self.data.items))
-        network = fold_in(self.model, history, self._features(attributes or {}))
-        return self._ranking(network.term_scorer(history), 0, history)
+        newcomer = History(np.zeros_like(items), items, 1, len(self.data.items))
+        features = self._features(attributes or {})
+        model, history = self.model, self.split.train.followed_by(newcomer)
+        if isinstance(model, Network):
+            model, history = fold_in(model, self.data, self.settings, newcomer, features)
+        return self._ranking(Scorer(model, history.at_its_end()), self.data.n_users, history)
 
     def for_everyone(self, k: int, progress: Progress = silent) -> pd.DataFrame:
         _check_length(k)
         history, k = self.split.everything, min(k, len(self.data.items))
         if history.n_users * k > MAX_LIST_ROWS:
             raise UserError(f"That is more than {MAX_LIST_ROWS:,} rows; ask for shorter lists.")
-        scorer, everyone = self.model.scorer(history), np.arange(history.n_users)
+        scorer, everyone = self.scorer(history), np.arange(history.n_users)
         items, scores = np.empty((len(everyone), k), np.int64), np.empty((len(everyone), k))
         for block in evaluation.blocks(len(everyone), history.n_items):
             progress("Lists", block.start / len(everyone))
@@ -107,7 +119,7 @@ class Recommender:
     def nearest(self, item: int, among: np.ndarray, count: int) -> pd.Series:
         """Cosine similarities, highest first: in the model's item vectors, or else in who chose the items."""
         rows = np.append(among, item)
-        if isinstance(self.model, Network):
+        if self.item_vectors is not None:
             similarity = self.item_vectors[among] @ self.item_vectors[item]
         else:
             chosen_by: sparse.csr_array = self.split.train.by_item[rows].astype(float)
@@ -116,17 +128,21 @@ class Recommender:
         return pd.Series(similarity, among).nlargest(count)
 
     @cached_property
-    def item_vectors(self) -> np.ndarray:
-        assert isinstance(self.model, Network)
+    def item_vectors(self) -> np.ndarray | None:
+        """The model's item tables side by side, or None if it has none."""
         with torch.no_grad():
-            tables = [channel.item_table() for channel in self.model.each_channel()]
+            modules = [
+                module for name, module in self.model.named_modules() if name.endswith(("item_embedding", "item_side"))
+            ]
+            tables = [
+                module.table() if isinstance(module, Table) else module.get_parameter("weight") for module in modules
+            ]
             unit = [torch.nn.functional.normalize(table - table.mean(0)) for table in tables]
-        return torch.cat(unit, 1).numpy() / len(unit) ** 0.5
+        return torch.cat(unit, 1).numpy() / len(unit) ** 0.5 if unit else None
 
     def _ranking(self, scorer: Scorer, user: int, history: History) -> Ranking:
-        names = list(self.model.channels) if isinstance(self.model, Network) else ["score"]
-        terms = scorer(np.array([user]), None)[:, 0].numpy()
-        return Ranking(self.data.items, dict(zip(names, terms, strict=True)), history.of(user))
+        terms = {name: term[0].numpy() for name, term in scorer.terms(np.array([user])).items()}
+        return Ranking(self.data.items, terms, history.of(user))
 
     def _features(self, given: Mapping[str, Any]) -> np.ndarray:
         """An attribute that is not given counts as that of the average user."""
@@ -143,13 +159,6 @@ class Recommender:
             if pd.isna(value) or not (is_number or blocks[-1].any()):
                 raise UserError(f"{given[name]!r} is not a known {name}; one that is: {known[name].mode()[0]!r}.")
         return np.hstack(blocks, dtype=np.float32)
-
-
-def _term_scorer(model: Model, history: History) -> Scorer:
-    if isinstance(model, Network):
-        return model.term_scorer(history)
-    scorer = model.scorer(history)
-    return lambda users, items: scorer(users, items)[None]
 
 
 def _check_length(k: int) -> None:

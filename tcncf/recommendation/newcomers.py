@@ -1,70 +1,95 @@
 """Users who were not in training. Only their own embeddings are fitted; the network stays as it is."""
 
-import copy
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
+from tcncf.core.settings import Settings
+from tcncf.data.dataset import Side
 from tcncf.data.history import History
-from tcncf.models.channels import MF, Auxiliary, Embedding, Users
-from tcncf.models.lookup import Rows
+from tcncf.data.training_data import TrainingData
+from tcncf.models.batch import Items, Users
+from tcncf.models.building import build_model
+from tcncf.models.memory import remembering
 from tcncf.models.network import Network
 from tcncf.models.optimiser import Group, Optimiser
-from tcncf.training.losses import softmax
-from tcncf.training.samplers import RankSampler
+from tcncf.training.losses.softmax import softmax_against
+from tcncf.training.sampling import Sampler
 
 STEPS = 40
 RATE = 0.15
 # A short history meets more negatives in each step, to keep the steps steady.
-PAIRS_PER_STEP, MIN_NEGATIVES, MAX_NEGATIVES = 1000, 8, 100
+PAIRS_PER_STEP = 1000
+MIN_NEGATIVES = 8
+MAX_NEGATIVES = 100
 
 
-def fold_in(network: Network, history: History, features: np.ndarray) -> Network:
-    """A copy of the network whose users are those of `history`, with these attribute features.
+def fold_in(
+    network: Network, data: TrainingData, settings: Settings, newcomers: History, features: np.ndarray
+) -> tuple[Network, History]:
+    """A copy of the network, and of its history, in which these users follow the trained ones.
 
-    Each gets the embeddings that best explain their items, under a Gaussian prior fitted to the trained
-    users. So a few items move a user only in directions in which real users differ.
+    The network is built anew for the longer list of users. Whatever has grown with it has a row per user.
     """
-    network = copy.deepcopy(network).requires_grad_(False)
-    channels, device = network.each_channel(), network.shares.device
-    modules = list(dict.fromkeys(module for channel in channels for module in channel.user_table.modules()))
-    for module in modules:
-        if hasattr(module, "features") and module.get_buffer("features").numel():
-            module.features = torch.from_numpy(features)
-        if isinstance(module, Auxiliary):
-            encoded = network.autoencoders["user"](history.matrix) if network.autoencoders else None
-            module.codes = torch.zeros(history.n_users, 0) if encoded is None else encoded
-    for channel in channels:
-        if isinstance(channel, MF):
-            channel.user_bias.data = channel.user_bias.mean().repeat(history.n_users, 1)
-    tables = [module for module in modules if isinstance(module, Embedding)]
-    if not tables:
-        return network
+    history = data.history.followed_by(newcomers)
+    users = Side("user", pd.DataFrame(index=pd.RangeIndex(history.n_users)))
+    vars(users)["features"] = np.vstack([data.users.features, features])
+    grown = build_model(replace(data, users=users, history=history), settings).eval()
+    assert isinstance(grown, Network)
+    trained = network.state_dict()
+    for name, tensor in grown.state_dict().items():
+        if tensor.shape == trained[name].shape:
+            tensor.copy_(trained[name])
+        else:
+            tensor[: data.n_users] = trained[name]
+            tensor[data.n_users :] = trained[name].mean(0)
+    for channel in grown.channels.values():
+        channel.welcome(history, np.arange(data.n_users, history.n_users))
+    tables: list[Tensor] = [
+        value for name, value in grown.named_parameters() if value.requires_grad and value.shape != trained[name].shape
+    ]
+    grown.requires_grad_(False)
+    if tables:
+        _fit_rows(grown, tables, history, newcomers)
+    return grown, history
 
-    trained = torch.cat([table.embedding for table in tables], 1)
-    widths, mean = [table.embedding.shape[1] for table in tables], trained.mean(0)
+
+def _fit_rows(network: Network, tables: list[Tensor], history: History, newcomers: History) -> None:
+    """Each newcomer gets the rows that best explain their items, under a Gaussian prior fitted to the trained users.
+
+    So a few items move a user only in directions in which real users differ.
+    """
+    first = history.n_users - newcomers.n_users
+    trained = torch.cat([table[:first] for table in tables], dim=1)
+    mean = trained.mean(0)
     variances, axes = torch.linalg.eigh((trained - mean).T @ (trained - mean) / len(trained))
     spread = (axes * variances.clamp(min=0).sqrt()).T
-    place = torch.zeros(history.n_users, len(mean), requires_grad=True)  # in standard deviations
+    place = torch.zeros(newcomers.n_users, len(mean), requires_grad=True)  # in standard deviations
 
-    def install(place: Tensor) -> None:
-        for table, part in zip(tables, (mean + place @ spread).split(widths, 1), strict=True):
-            del table.embedding
-            table.embedding = part.contiguous()
+    def install() -> Tensor:
+        vectors = mean + place @ spread
+        for table, part in zip(tables, vectors.split([table.shape[1] for table in tables], dim=1), strict=True):
+            table.data[first:] = part.detach()
+        return vectors
 
-    rows = np.flatnonzero((history.counts < history.n_items)[history.user])
-    users = Users(Rows(history.user[rows], device), history, rows)
-    item_tables, sampler = [channel.items() for channel in channels], RankSampler(history)
-    count = min(MAX_NEGATIVES, max(MIN_NEGATIVES, PAIRS_PER_STEP * history.n_users // len(history)))
-    optimiser, random = Optimiser("adam", Group([place])), np.random.default_rng(0)
+    rows = np.flatnonzero((newcomers.counts < newcomers.n_items)[newcomers.user])
+    users = Users(first + newcomers.user[rows], history, network.device, at_rows=history.starts[first] + rows)
+    count = int(np.clip(PAIRS_PER_STEP * newcomers.n_users // len(newcomers), MIN_NEGATIVES, MAX_NEGATIVES))
+    sampler = Sampler(newcomers)
+    optimiser = Optimiser("adam", Group({"place": place}))
+    random = np.random.default_rng(0)
+    for table in tables:
+        table.requires_grad_(True)
     for step in range(STEPS if len(rows) else 0):
-        install(place)
-        items = Rows(np.column_stack([history.item, sampler.draw(count, random)])[rows].T, device)
-        logits = [
-            channel(channel.users(users), table, items) for channel, table in zip(channels, item_tables, strict=True)
-        ]
-        (softmax(network.fuse(torch.stack(logits))).sum() + place.square().sum() / 2).backward()
+        vectors = install()
+        items = Items(np.column_stack([newcomers.item, sampler.draw(count, random)])[rows].T, network.device)
+        with remembering({}):
+            logits = network(users, items).total
+        gradients = torch.autograd.grad(softmax_against(logits[0], logits[1:]).sum(), tables)
+        vectors.backward(torch.cat([gradient[first:] for gradient in gradients], dim=1))
+        (place.square().sum() / 2).backward()
         optimiser.step(RATE * (1 - step / STEPS))
-    install(place.detach())
-    return network
+    install()

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from tcncf.core import files
+from tcncf.core import files, plugins
 from tcncf.core.errors import UserError
 from tcncf.workspace import datasets
 from tcncf.workspace.store import Run
@@ -23,16 +23,15 @@ class RemoteSlot:
 
     def execute(self, run: Run, inputs: Path) -> None:
         with run.locked():
-            known = _pack(inputs / f"{name}.safetensors" for name in run.record.settings.inputs().values())
             sent = _pack([run.folder / "run.json", run.checkpoint])
             try:
-                results, made = self.client.submit(_train, self.data, sent, known, pure=False).result()
+                task = self.client.submit(_train, self.data, sent, inputs.parent.name, plugins.loaded(), pure=False)
+                results = task.result()
             except Exception as error:
                 if self.client.status == "running":
                     message = f"The cluster could not train it ({type(error).__name__}: {error})."
                     run.save(run.record.model_copy(update={"outcome": "failed", "message": message}))
                 return
-            _unpack(made, inputs)
             # The record goes last: it is what says that the run has finished.
             _unpack(dict(sorted(results.items(), key=lambda file: file[0] == "run.json")), run.folder)
             run.checkpoint.unlink(missing_ok=True)
@@ -61,11 +60,13 @@ def connect(address: str, data_key: str) -> Iterator[list[RemoteSlot]]:
         yield [RemoteSlot(client, data) for _ in range(sum(client.nthreads().values()))]
 
 
-def _train(data: Files, sent: Files, known: Files) -> tuple[Files, Files]:
+def _train(data: Files, sent: Files, study_id: str, sources: list[plugins.Plugin]) -> Files:
     from distributed import get_worker
 
     from tcncf.workspace import runner
 
+    for source in sources:
+        plugins.load_source(source)
     root = Path(get_worker().local_directory) / "tcncf"
     (root / "runs").mkdir(parents=True, exist_ok=True)
     run = Run(Path(tempfile.mkdtemp(dir=root / "runs")))
@@ -74,12 +75,9 @@ def _train(data: Files, sent: Files, known: Files) -> tuple[Files, Files]:
         if not run.data_folder.is_dir():
             with files.new_folder(run.data_folder) as draft:
                 _unpack(data, draft)
-        inputs = run.folder / "inputs"
-        _unpack(known, inputs)
         with suppress(UserError):  # its record says why
-            runner.execute(run, inputs=inputs)
-        made = _pack(path for path in inputs.glob("*.safetensors") if path.name not in known)
-        return _pack([run.folder / "run.json", run.weights, run.ranks_file]), made
+            runner.execute(run, inputs=root / "inputs" / study_id)
+        return _pack([run.folder / "run.json", run.weights, run.ranks_file])
     finally:
         shutil.rmtree(run.folder)
 

@@ -10,10 +10,10 @@ from typing import Protocol
 
 from filelock import Timeout
 
+from tcncf.core.cores import cores
 from tcncf.core.errors import UserError
 from tcncf.core.progress import Progress, silent
 from tcncf.studies.study import Cell, Plan, Study, is_finished
-from tcncf.training import defaults
 from tcncf.workspace import store
 from tcncf.workspace.datasets import Stored
 from tcncf.workspace.store import Run
@@ -39,7 +39,7 @@ def run_study(study: Study, progress: Progress = silent, executors: Sequence[Exe
         plan = study.plan
         pending = deque(cell for cell in plan.cells if not is_finished(cell))
         # Low priority, so that the app and a run started on the Train page come first.
-        count = min(len(pending), defaults.cores(), MAX_LOCAL_WORKERS)
+        count = min(len(pending), cores(), MAX_LOCAL_WORKERS)
         executors = executors or [Worker(niceness=15) for _ in range(count)]
         ended, stopping = [len(plan.cells) - len(pending)], threading.Event()
         errors: list[OSError] = []

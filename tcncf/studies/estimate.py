@@ -1,10 +1,9 @@
 """Roughly how long a study will take."""
 
-from tcncf.core.config import Settings
+from tcncf.core.cores import cores
+from tcncf.core.settings import Settings
 from tcncf.data.dataset import Size
-from tcncf.models import layout
 from tcncf.studies.study import Plan, is_finished, run_of
-from tcncf.training import defaults
 
 START_SECONDS = 3
 # The speed of an ordinary core counts for as much as this many seconds of finished runs.
@@ -20,18 +19,18 @@ def seconds_left(plan: Plan) -> float:
             expected, spent = expected + training, spent + run_of(cell).record.train_seconds
         else:
             left.append(training + testing)
-    return START_SECONDS + spent / expected * max(sum(left) / defaults.cores(), *left) if left else 0
+    return START_SECONDS + spent / expected * max(sum(left) / cores(), *left) if left else 0
 
 
 def _on_an_ordinary_core(settings: Settings, size: Size) -> tuple[float, float]:
     """Seconds to train, and to test."""
-    if "negatives" not in settings.in_use():
+    if "negatives" not in settings:
         return size.interactions * 2e-6, 1
-    on = settings.channels or ("gmf" if settings.model == "dha-rs-gmf" else "mlp",)
-    shapes = layout.layouts(settings if settings.channels else Settings(channels=on, factors=settings.factors), size)
-    towers = [shape.widths[1] for name, shape in shapes.items() if name != "gmf"]
-    pair = 6e-8 + 3e-9 * settings.factors * ("gmf" in on) + sum(5e-9 * w + 2e-11 * w * w for w in towers)
-    tables = sum(shape.parameters for shape in shapes.values()) * 3e-9 / settings.batch
-    pairs = 1 + max(settings.negatives, 3 * ("time" in on))
+    on = settings.get("channels") or ("mlp" if "depth" in settings else "gmf",)
+    width = 2 * settings.factors
+    towers = sum(name != "gmf" for name in on)
+    pair = 6e-8 + 3e-9 * settings.factors + towers * (5e-9 * width + 2e-11 * width**2)
+    tables = (size.users + size.items) * width * len(on) * 3e-9 / settings.batch
+    pairs = 1 + max(settings.negatives, 3 if "time" in on else 0)
     ranked = min(size.users * size.items, 5e7)  # about where full ranking turns to a sample of users
     return size.interactions * (settings.epochs + 1) * (pair * pairs + tables), 0.5 + ranked * pair / 3

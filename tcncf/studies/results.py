@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from tcncf.core import files
-from tcncf.core.config import Settings, preset, spelled
 from tcncf.core.errors import UserError
 from tcncf.core.paths import ASSETS
+from tcncf.core.settings import Settings, spelled
 from tcncf.data.attributes import LIST_SEPARATOR
-from tcncf.evaluation import metrics
+from tcncf.data.splits import split_of
+from tcncf.evaluation.measuring import Ranks, measure
 from tcncf.studies.study import FORMAT, Plan, Study, all_studies, run_of
-from tcncf.workspace import datasets
+from tcncf.workspace import datasets, migration
 from tcncf.workspace.store import Run
 
 RECORDED = ASSETS / "studies"
@@ -75,14 +76,14 @@ class Results:
     def values(self, metric: str, k: int, protocol: str, rows: Any = slice(None)) -> np.ndarray:
         """(runs, users) values of a metric."""
         ranks = self.ranks[protocol][rows][:, self.users(protocol)]
-        return metrics.METRICS[metric](np.arange(1, k + 2), k)[np.minimum(ranks, k + 1) - 1]
+        return measure(metric, Ranks.one_each(np.arange(1, k + 2)), k)[np.minimum(ranks, k + 1) - 1]
 
     def table(self, ks: tuple[int, ...], protocol: str) -> pd.DataFrame:
         """A row for each run and k, with its mean HR and NDCG."""
         top, ranks = max(ks), self.ranks[protocol][:, self.users(protocol)]
         shares = np.array([np.bincount(np.minimum(row, top + 1), minlength=top + 2)[1:-1] for row in ranks])
-        shares, places = shares / ranks.shape[1], np.arange(1, top + 1)
-        means = {name: (shares * metric(places, top)).cumsum(1) for name, metric in metrics.METRICS.items()}
+        shares, places = shares / ranks.shape[1], Ranks.one_each(np.arange(1, top + 1))
+        means = {name: (shares * measure(name, places, top)).cumsum(1) for name in ("hr", "ndcg")}
         table = self.runs.loc[self.runs.index.repeat(len(ks))].reset_index(drop=True)
         chosen = {name: mean[:, np.array(ks) - 1].ravel() for name, mean in means.items()}
         return table.assign(k=np.tile(ks, len(self.runs)), **chosen)
@@ -109,9 +110,9 @@ class Results:
         first = settings[arms[0]]
 
         def changes(arm: Settings) -> str:
-            if preset(arm.model).family != "network" or preset(first.model).family != "network":
+            if "channels" not in arm or "channels" not in first:
                 return "" if arm.model == first.model else "another kind of model"
-            differing = [name for name in arm.in_use()[1:] if getattr(arm, name) != getattr(first, name)]
+            differing = [name for name in arm if name != "model" and arm[name] != first.get(name)]
             return ", ".join(f"{name}={spelled(getattr(arm, name))}" for name in differing)
 
         rows = means.loc[arms].set_axis([f"HR@{k}", f"NDCG@{k}"], axis=1).reset_index()
@@ -126,8 +127,9 @@ class Results:
     @cached_property
     def _groups_from_data(self) -> pd.DataFrame:
         settings = self.plan.cells[0].settings
-        split = datasets.split_of(datasets.folder_of(self.plan.data_key), settings.split_seed, settings.validation)
+        split = split_of(datasets.load(self.plan.data_key), settings).final
         test = split.test
+        assert test is not None
         groups = {
             "user activity": _quartiles(split.train.counts[test.users]),
             "item popularity": _quartiles(split.train.item_counts[test.candidates[:, 0]]),
@@ -185,7 +187,7 @@ def _load_recorded(folder: Path) -> Results:
     content, table = (files.read_versioned(folder / "study.json", FORMAT), pd.read_parquet(folder / "ranks.parquet"))
     runs = _runs_table(content["runs"])
     ranks = {protocol: table[protocol + " " + runs["run"]].to_numpy().T.copy() for protocol in PROTOCOLS}
-    return Results(Plan(**content), runs, ranks, content["hardware"], table.iloc[:, :2])
+    return Results(Plan(**migration.plan(content)), runs, ranks, content["hardware"], table.iloc[:, :2])
 
 
 @lru_cache(maxsize=1000)

@@ -16,33 +16,36 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from tcncf.core import files
-from tcncf.core.config import Settings, flags, spelled
+from tcncf.core import files, resolving
 from tcncf.core.errors import UserError
 from tcncf.core.paths import home
-from tcncf.data.dataset import Size
-from tcncf.training import defaults
-from tcncf.workspace.datasets import Stored
+from tcncf.core.settings import Settings, flags, spelled
+from tcncf.data.dataset import Dataset, Size
+from tcncf.data.splits import split_of
+from tcncf.workspace import migration
 from tcncf.workspace.store import STUDY_PREFIX, Run
 
-FORMAT = 1
+FORMAT = 2
 MAX_RUNS = 1000
-_NOT_AXES = {"model", "factors", "seed", "split_seed", "validation", "threads"}
+_NOT_AXES = {"model", "factors", "seed", "split", "cut", "split_seed", "validation", "threads"}
+
+# Presets, or presets with settings of their own.
+Models = Sequence[str] | Mapping[str, Mapping[str, Any]]
 
 
 class Cell(BaseModel):
     arm: str
-    # From the data, the settings and the version, so that no study repeats a run that any study has finished.
+    # From the data, the settings and the code, so that no study repeats a run that any study has finished.
     run: str
     settings: Settings
 
     @property
     def factors(self) -> int | None:
-        return self.settings.factors if "factors" in self.settings.in_use() else None
+        return self.settings.get("factors")
 
     @property
     def seed(self) -> int | None:
-        return self.settings.seed if "seed" in self.settings.in_use() else None
+        return self.settings.get("seed")
 
 
 class Plan(BaseModel):
@@ -59,8 +62,8 @@ class Plan(BaseModel):
 
 
 def plan(
-    data: Stored,
-    models: Sequence[str],
+    data: Dataset,
+    models: Models,
     factors: Sequence[int],
     seeds: int = 1,
     vary: Mapping[str, Sequence[Any]] | None = None,
@@ -68,24 +71,33 @@ def plan(
     **shared: Any,
 ) -> Plan:
     """Each model is one arm; with `vary`, one for each combination, changed in those settings alone."""
+    from tcncf.models.building import check_fits
+    from tcncf.training.defaults import GRID_SETTINGS, settings_for
+    from tcncf.training.fingerprint import code_fingerprint
+
     vary, shared = dict(vary or {}), {key: value for key, value in shared.items() if value is not None}
     if fixed := _NOT_AXES & vary.keys():
         raise UserError(f"A study cannot vary {fixed.pop()} as a switch.")
     combinations = list(itertools.islice(itertools.product(*vary.values()), MAX_RUNS + 1))
     if not 0 < len(models) * len(factors) * seeds * len(combinations) <= MAX_RUNS:
         raise UserError(f"A study needs a model, a factor size and a seed, and has at most {MAX_RUNS} runs.")
-    cells, this_version = dict[str, Cell](), version("tcncf")
+    cells: dict[str, Cell] = {}
     for seed, width, model in itertools.product(range(seeds), sorted(factors), models):
-        base = defaults.settings_for(data.size, model, factors=width, seed=seed, threads=1, **shared)
+        own = models[model] if isinstance(models, Mapping) else {}
         for values in combinations:
-            settings = base.changed(**dict(zip(vary, values, strict=True)))
-            defaults.check_fits(settings, data.size)
-            used = {key: getattr(settings, key) for key in settings.in_use()}
-            arm = ", ".join([model, *(f"{key}={spelled(used[key])}" for key in vary if key in used)])
-            run = STUDY_PREFIX + hashlib.sha256(f"{data.key}{used}{this_version}".encode()).hexdigest()[:16]
+            varied = dict(zip(vary, values, strict=True))
+            chosen = {**shared, "factors": width, "seed": seed, "threads": 1, **own, **varied}
+            settings = settings_for(data, model, check=False, **chosen)
+            resolving.refuse_idle(settings, own)
+            check_fits(split_of(data, settings).final.data, settings)
+            arm = ", ".join([model, *(f"{key}={spelled(settings[key])}" for key in [*own, *vary] if key in settings)])
+            identity = f"{data.key}{sorted(settings.items())}{code_fingerprint(settings)}"
+            run = STUDY_PREFIX + hashlib.sha256(identity.encode()).hexdigest()[:16]
             cells.setdefault(run, Cell(arm=arm, run=run, settings=settings))
-    if idle := [key for key in vary if not any(key in cell.settings.in_use() for cell in cells.values())]:
-        raise UserError(f"{idle[0]} makes no difference to {', '.join(models)} as set up here.")
+    for key in [*vary, *(key for key in shared if key not in (*GRID_SETTINGS, "paper"))]:
+        if not any(key in cell.settings for cell in cells.values()):
+            named = resolving.every_setting_named(key).option
+            raise UserError(f"{named} makes no difference to {', '.join(models)} as set up here.")
     words = ["tcncf", "study", data.name, "--models", ",".join(models), "--factors", ",".join(map(str, factors))]
     words += ["--seeds", str(seeds), *flags(shared)]
     words += [word for key, values in vary.items() for word in ("--vary", f"{key}={','.join(map(spelled, values))}")]
@@ -139,7 +151,7 @@ class Study:
 
 @lru_cache(maxsize=100)
 def _parsed(study_id: str, content: bytes) -> Plan:
-    return Plan(**files.parse_versioned(study_id, content, FORMAT))
+    return Plan(**migration.plan(files.parse_versioned(study_id, content, FORMAT)))
 
 
 def create(plan: Plan) -> Study:

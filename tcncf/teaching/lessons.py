@@ -5,19 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tcncf.core.config import Settings
+from tcncf.core import registry, resolving
 from tcncf.core.progress import Progress
-from tcncf.data.dataset import Dataset
+from tcncf.data.dataset import Dataset, Side
 from tcncf.data.history import History
-from tcncf.data.splits.split import Split
-from tcncf.evaluation import metrics
-from tcncf.models.channels import Tower, Users
-from tcncf.models.lookup import Rows
+from tcncf.data.split import Split
+from tcncf.data.splits import split_of
+from tcncf.data.training_data import TrainingData
+from tcncf.evaluation.measuring import Ranks, measure
+from tcncf.models import hardware
+from tcncf.models.batch import Items, Users
+from tcncf.models.layers import Concatenation, Tower
 from tcncf.models.network import Network
-from tcncf.models.rivals.knn import Neighbours
-from tcncf.training import defaults, hardware
+from tcncf.models.rivals.knn import Similarity
+from tcncf.models.scoring import Scorer
+from tcncf.training import defaults
 from tcncf.training.fitting import Fit
-from tcncf.training.samplers import RankSampler, Sampler, popularity_sampler
+from tcncf.training.samplers.popularity import ALPHA
+from tcncf.training.samplers.rank import RankSampler
+from tcncf.training.sampling import Sampler
 
 EPOCHS = 8
 DRAWS = 20_000
@@ -27,11 +33,19 @@ def neighbours(chosen: np.ndarray, model: str) -> tuple[np.ndarray, np.ndarray]:
     """For a 0/1 users-by-items matrix: the similarities among its users or items, and every score."""
     user, item = np.nonzero(chosen)
     history = History(user, item, *chosen.shape)
-    knn = Neighbours(Settings(model=model, shrink=0), history)
-    knn.fit(lambda done: None)
-    similarity = np.zeros(knn.nearest.shape)
-    np.put_along_axis(similarity, knn.nearest.numpy(), knn.similarity.numpy(), axis=1)
-    return similarity, knn.score_all(np.arange(len(chosen))).numpy()
+    settings = resolving.resolve({"model": model, "shrink": 0})
+    users, items = (
+        Side(kind, pd.DataFrame(index=range(count))) for kind, count in zip(("user", "item"), chosen.shape, strict=True)
+    )
+    knn = registry.get("model", model).build(
+        TrainingData(users, items, Side("item", pd.DataFrame()), history), settings
+    )
+    knn.fit(1, lambda done: None)
+    matrix = history.matrix if model == "user-knn" else history.by_item
+    values, others = Similarity(matrix, settings).nearest(np.arange(matrix.shape[0]))
+    similarity = np.zeros(others.shape)
+    np.put_along_axis(similarity, others.numpy(), values.numpy(), axis=1)
+    return similarity, Scorer(knn, history)(np.arange(len(chosen))).numpy()
 
 
 @dataclass(frozen=True)
@@ -45,34 +59,37 @@ class Trained:
 
 def train_watched(data: Dataset, progress: Progress) -> Trained:
     # Judged only by the fused loss, GMF learns what AIP leaves over, which is nothing to look at.
-    fit = Fit(defaults.settings_for(data.size, epochs=EPOCHS, patience=0, channel_loss=1), Split(data))
+    fit = Fit(defaults.settings_for(data, epochs=EPOCHS, patience=0, channel_loss=1), split_of(data))
     network = fit.trainer.model
     assert isinstance(network, Network)
 
     def snapshot() -> np.ndarray:
-        return network.each_channel()[0].items().detach().cpu().numpy().copy()
+        return network.get_parameter("channels.gmf.item_embedding.weight").detach().cpu().numpy().copy()
 
     with hardware.training_mode(fit.settings.threads):
         fit.prepare(progress)
         snapshots = [snapshot(), *(snapshot() for _ in fit.epochs(progress))]
-    return Trained(network.cpu().requires_grad_(False), fit.split, snapshots)
+    return Trained(network.cpu().eval().requires_grad_(False), fit.split, snapshots)
 
 
 def trace(trained: Trained, user: int, item: int) -> dict[str, tuple[dict[str, np.ndarray], float]]:
     """For each channel: every layer's values for this pair, and the channel's term of the logit."""
-    network, history, device = trained.network, trained.split.train, trained.network.shares.device
-    users = Users(Rows(np.array([user]), device), history, history.starts[[user + 1]])
-    terms = network.term_scorer(history)(np.array([user]), np.array([[item]])).flatten().tolist()
+    network, history = trained.network, trained.split.train
+    users, items = Users(np.array([user]), history, network.device), Items(np.array([[item]]), network.device)
+    terms = network.terms(network(users, items))
     traced = {}
-    for name, channel, term in zip(network.channels, network.each_channel(), terms, strict=True):
-        layers = {"user": channel.user_table()[user], "item": channel.item_table()[item]}
-        if isinstance(channel, Tower):
-            hidden = channel.activations(channel.users(users), channel.items(), Rows(np.array([[item]]), device))
-            layers |= {f"ReLU {number}": values[0] for number, values in enumerate(hidden, 1)}
+    for name, channel in network.channels.items():
+        parts = dict(channel.named_children())
+        kind = "side" if name == "aip" else "embedding"
+        p, q = parts[f"user_{kind}"](users), parts[f"item_{kind}"](items)
+        layers = {"user": p.values.flatten(), "item": q.values.flatten()}
+        if isinstance(tower := parts.get("tower"), Tower):
+            hidden = tower.activations(Concatenation(p, q))
+            layers |= {f"ReLU {number}": values.flatten() for number, values in enumerate(hidden, 1)}
         else:
             layers["product"] = layers["user"] * layers["item"]
             layers["sigmoid"] = layers["product"].sigmoid()
-        traced[name] = ({label: values.numpy() for label, values in layers.items()}, term)
+        traced[name] = ({label: values.numpy() for label, values in layers.items()}, terms[name].item())
     return traced
 
 
@@ -80,11 +97,11 @@ def draws(trained: Trained, user: int, tilt: float) -> pd.DataFrame:
     """How often each sampler draws each of a user's unseen items, from the lowest-scored to the highest."""
     train = trained.split.train
     own = History(np.zeros_like(train.of(user)), train.of(user), 1, train.n_items)
-    scores = trained.network.term_scorer(train)(np.array([user]), None)[0]
+    scores = Scorer(trained.network, train).terms(np.array([user]))["gmf"]
     samplers: dict[str, Sampler] = {
-        "uniform": RankSampler(own),
-        "popularity": popularity_sampler(own, Settings.model_fields["alpha"].default, train.item_counts),
-        "rank": RankSampler(own, lambda users, items: scores.clone(), tilt),
+        "uniform": Sampler(own),
+        "popularity": Sampler(own, train.item_counts**ALPHA.default),
+        "rank": RankSampler(own, tilt, lambda users, items: scores),
     }
     random = np.random.default_rng(0)
     counts = {
@@ -110,14 +127,14 @@ def with_and_without(
     data: Dataset, channel: str, progress: Progress, seed: int = 0
 ) -> dict[str, tuple[list[float], np.ndarray]]:
     """Two runs that differ only in that channel: each one's validation HR@10 by epoch, and its test hits."""
-    base = defaults.settings_for(data.size, "tcncf-time" if channel == "time" else "ncf", patience=0, seed=seed)
-    split, found = Split(data), dict[str, tuple[list[float], np.ndarray]]()
+    base = defaults.settings_for(data, "tcncf-time" if channel == "time" else "ncf", patience=0, seed=seed)
+    split, found = split_of(data), dict[str, tuple[list[float], np.ndarray]]()
     for label, channels in (("without", ("gmf", "mlp")), ("with", ("gmf", "mlp", channel))):
-        fit = Fit(base.changed(channels=channels, epochs=min(base.epochs, 10), pretrain_epochs=0), split)
+        fit = Fit(resolving.changed(base, channels=channels, epochs=min(base.epochs, 10), pretrain_epochs=0), split)
         with hardware.training_mode(1):
             fit.prepare()
             curve = [
                 epoch.hr or 0 for epoch in fit.epochs(lambda _, done: progress("Training", (len(found) + done) / 2))
             ]
-            found[label] = curve, metrics.hit_rate(fit.test()[0]["sampled"].to_numpy(), 10)
+            found[label] = curve, measure("hr", Ranks.one_each(fit.test()[0]["sampled"].to_numpy()))
     return found

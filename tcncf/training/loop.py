@@ -1,181 +1,132 @@
-"""Gradient training. A trainer advances one epoch at a time; its caller owns the loop."""
+"""Gradient training. A trainer advances one epoch at a time; its caller decides how many."""
 
-import copy
 import math
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from tcncf.core.config import Settings
+from tcncf.core import registry
 from tcncf.core.errors import UserError
-from tcncf.core.progress import Progress, Report, part_of
-from tcncf.data.splits.split import Split
+from tcncf.core.progress import Report
+from tcncf.core.settings import Settings
+from tcncf.data.training_data import TrainingData
 from tcncf.evaluation.ranks import DIVERGED
-from tcncf.models.channels import Tower, Users
-from tcncf.models.lookup import Rows
-from tcncf.models.network import Network, build_network
+from tcncf.models import hardware
+from tcncf.models.batch import Items, Users
+from tcncf.models.building import build_model
+from tcncf.models.layers import Embedding
+from tcncf.models.memory import remembering
+from tcncf.models.model import Once, Tensors
+from tcncf.models.network import Network
 from tcncf.models.optimiser import Group, Optimiser
-from tcncf.training import hardware
-from tcncf.training.losses import LOSSES, softmax_of_margins
-from tcncf.training.samplers import RankSampler, Sampler, popularity_sampler
-
-Tensors = dict[str, Tensor]
-# Returns the tensors of that name, computing them unless an earlier run has.
-Inputs = Callable[[str, Callable[[], Tensors]], Tensors]
+from tcncf.training.objective import objective
+from tcncf.training.sampling import Sampler
 
 AVERAGES_PER_EPOCH = 8
-GUIDE_EPOCHS = 3
 
 
 class GradientTrainer:
-    def __init__(self, network: Network, settings: Settings, split: Split) -> None:
-        self.settings, self.split, self.train = settings, split, split.train
-        self.bfloat16 = hardware.uses_bfloat16(settings)
-        network.initialise(torch.Generator().manual_seed(settings.seed))
-        self.network = network.to(hardware.device())
+    def __init__(self, data: TrainingData, settings: Settings) -> None:
+        self.settings = settings
+        self.train = data.history
+        self.network = _new_network(data, settings)
         # What gets scored and kept: a running average of the network's weights.
-        self.model = copy.deepcopy(self.network)
-        learned = {name: p for name, p in self.network.named_parameters() if p.requires_grad}
-        tables = [learned.pop(name) for name in list(learned) if name.endswith("embedding")]
-        # The loss is a mean over pairs, and few of them touch any one embedding: SGD sums those instead.
-        embeddings = Group(
-            tables, settings.decay, scale=min(settings.batch, len(self.train)) * (1 + settings.negatives)
-        )
-        self.optimiser = Optimiser(settings.optimiser, embeddings, Group(list(learned.values())))
-        self.sampler: Sampler = RankSampler(self.train)
-        self.rows = np.flatnonzero((self.train.counts < self.train.n_items)[self.train.user])
-        if not len(self.rows):
+        self.model = _new_network(data, settings)
+        self.optimiser = _optimiser_for(self.network, settings, len(self.train))
+        self.sampler: Sampler = registry.get("sampler", settings.sampler).build(data, settings)
+        has_unseen_items = self.train.counts < self.train.n_items
+        self.rows = np.flatnonzero(has_unseen_items[self.train.user])
+        if len(self.rows) == 0:
             raise UserError("Every user has every item, so there is nothing to tell apart.")
-
-    def prepare(self, progress: Progress, inputs: Inputs) -> None:
-        """Train what the epochs build on: the autoencoders, and the GMF that guides the rank sampler."""
-        settings, names = self.settings, self.settings.inputs()
-        if self.network.autoencoders:
-            fitted = inputs(names["autoencoders"], lambda: self._fit_autoencoders(partial(progress, "Autoencoders")))
-            for network in (self.network, self.model):
-                network.load_state_dict(fitted, strict=False)
-        if settings.sampler == "popularity":
-            self.sampler = popularity_sampler(self.train, settings.alpha)
-        elif settings.sampler == "rank":
-            guide = fit_guide(
-                self.split, settings.seed, partial(progress, "Sampler's GMF"), partial(inputs, names["guide"])
-            )
-            self.sampler = RankSampler(self.train, guide.scorer(self.train), settings.tilt)
+        self.steps = math.ceil(len(self.rows) / settings.batch)
 
     def epoch(self, number: int, report: Report) -> float:
         """Epochs count from 1. Returns the mean loss of the fused logit."""
-        settings, device = self.settings, self.network.shares.device
         # Seeded afresh, so that a resumed run repeats an unbroken one.
-        random = np.random.default_rng([settings.seed, number])
-        negatives = self.sampler.draw(settings.negatives, random)
-        batches = np.array_split(random.permutation(self.rows), math.ceil(len(self.rows) / settings.batch))
-        pretrained = len(self.network.channels) > 1 and settings.pretrain_epochs > 0
-        alone = 1.0 if pretrained and number <= settings.pretrain_epochs else settings.channel_loss
-        rate = settings.rate * (settings.fused_rate if pretrained and number > settings.pretrain_epochs else 1)
-        stride, total = math.ceil(len(batches) / AVERAGES_PER_EPOCH), torch.zeros((), device=device)
+        random = np.random.default_rng([self.settings.seed, number])
+        alone, rate = self._schedule(number)
+        losses = []
         self.network.train()
-        for step, rows in enumerate(batches, 1):
-            report((step - 1) / len(batches))
-            rows.sort()  # so that users' rows are read in order
-            users = Users(Rows(self.train.user[rows], device), self.train, rows)
-            batch = Rows(np.vstack([self.train.item[rows], negatives.take(rows, 0).T]), device)
-            objective, fused_loss = self._loss(users, batch, alone, random)
-            objective.backward()
+        for step, (users, items) in enumerate(self._batches(random)):
+            report(step / self.steps)
+            with remembering({}):
+                total, fused = objective(self.network, users, items, self.settings, alone, random)
+            total.backward()
             self.optimiser.step(rate)
-            total += fused_loss
-            if (len(batches) - step) % stride == 0:
-                self._average(stride / ((number - 1) * len(batches) + step))
-        if not total.isfinite():
+            self._average(number, step)
+            losses.append(fused.item())
+        if not np.isfinite(losses).all():
             raise UserError(DIVERGED)
-        return total.item() / len(batches)
+        return float(np.mean(losses))
+
+    def prepare(self, once: Once) -> None:
+        """Train what the epochs build on, such as AIP's autoencoders and the rank sampler's GMF."""
+        for channel in self.network.channels.values():
+            channel.prepare(once)
+        self.model.load_state_dict(self.network.state_dict())
+        self.sampler.prepare(once)
 
     def state(self) -> Tensors:
         """Live references to all that an epoch changes: save them, or copy into them to resume."""
-        parts = {
-            "network": self.network.state_dict(),
-            "model": self.model.state_dict(),
-            "optimiser": self.optimiser.state,
-        }
-        return {f"{part}.{name}": tensor for part, tensors in parts.items() for name, tensor in tensors.items()}
+        moments = {f"optimiser.{name}": tensor for name, tensor in self.optimiser.state.items()}
+        return self.network.state_dict(prefix="network.") | self.model.state_dict(prefix="model.") | moments
 
-    def _loss(self, users: Users, items: Rows, alone: float, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """`alone` is the share of the loss that judges each channel by its own logit."""
-        loss, channels = LOSSES[self.settings.loss], self.network.each_channel()
-        sides, logits = [], []
-        for channel in channels:
-            with torch.autocast("cpu", enabled=self.bfloat16 and isinstance(channel, Tower)):
-                sides.append((channel, user := channel.users(users), table := channel.items()))
-                logits.append(channel(user, table, items).float())
-        fused = loss(self.network.fuse(torch.stack(logits))).mean()
-        if len(channels) == 1:
-            alone = float(self.settings.shared_negatives > 0 and channels[0].is_dot_product)
-        objective = (1 - alone) * fused if alone < 1 else fused.new_zeros(())
-        for channel, user, table in sides:
-            objective = objective + channel.user_table.penalty(random) + channel.item_table.penalty(random)
-            if self.settings.use_penalty and channel.is_dot_product:
-                lengths = user.square().sum(1).mean() + self._item_shares @ table.square().sum(1)
-                objective = objective + self.settings.use_penalty / len(channels) * lengths
-        if alone:
-            shared = self._shared_negatives(users, random) if self.settings.shared_negatives else None
-            for (channel, user, table), own in zip(sides, logits, strict=True):
-                if shared and channel.is_dot_product:
-                    rivals = shared[1].float().mul_(-1e4).addmm_(shared[0].take(table), user.T)
-                    own_loss = softmax_of_margins(rivals.sub_(own[0] - channel.bias))
-                else:
-                    own_loss = loss(own)
-                objective = objective + alone / len(channels) * own_loss.mean()
-        return objective, fused.detach()
+    def _batches(self, random: np.random.Generator) -> Iterator[tuple[Users, Items]]:
+        """Every interaction once, in a new order and with new negatives."""
+        device = self.network.device
+        negatives = self.sampler.draw(self.settings.negatives, random)  # (interactions, negatives)
+        for rows in np.array_split(random.permutation(self.rows), self.steps):
+            rows.sort()  # so that one user's rows are together
+            items = np.vstack([self.train.item[rows], negatives.take(rows, axis=0).T])  # (1 + negatives, B)
+            yield Users(self.train.user[rows], self.train, device, at_rows=rows), Items(items, device)
 
-    @cached_property
-    def _item_shares(self) -> Tensor:
-        """Each item's share of an epoch's pairs, were the negatives uniform."""
-        train, negatives = self.train, self.settings.negatives
-        uses = train.item_counts / len(train) + negatives / train.n_items
-        return torch.from_numpy(uses / (1 + negatives)).float().to(self.network.shares.device)
-
-    def _shared_negatives(self, users: Users, random: np.random.Generator) -> tuple[Rows, Tensor]:
-        """Items for the whole batch, and an (items, B) mask of those that a user has."""
-        n_items, device = self.train.n_items, users.rows.index.device
-        items = random.choice(n_items, min(n_items, self.settings.shared_negatives), replace=False)
-        seen = self.train.by_item[items].toarray().take(users.rows.array, 1)
-        return Rows(items, device), torch.from_numpy(seen).to(device)
+    def _schedule(self, epoch: int) -> tuple[float, float]:
+        """The share of the loss that judges each channel alone, and the learning rate."""
+        settings = self.settings
+        if len(self.network.channels) == 1:
+            # The fused loss is then the channel's own, except that only the latter has shared negatives.
+            return (1.0 if settings.get("shared_negatives") else 0.0), settings.rate
+        if epoch <= settings.get("pretrain_epochs", 0):
+            return 1.0, settings.rate
+        return settings.get("channel_loss", 0.0), settings.rate * settings.get("fused_rate", 1.0)
 
     @torch.no_grad()
-    def _average(self, share_of_training: float) -> None:
+    def _average(self, epoch: int, step: int) -> None:
+        """A few times an epoch, and at its last step, move the kept model towards the network."""
+        stride = math.ceil(self.steps / AVERAGES_PER_EPOCH)
+        if (self.steps - 1 - step) % stride != 0:
+            return
+        share_of_training = stride / ((epoch - 1) * self.steps + step + 1)
         weight = min(1.0, share_of_training / self.settings.averaging) if self.settings.averaging else 1.0
         for average, current in zip(self.model.parameters(), self.network.parameters(), strict=True):
             if current.requires_grad:
                 average.lerp_(current, weight)
-
-    def _fit_autoencoders(self, report: Report) -> Tensors:
-        settings, fitted = self.settings, {}
-        for n, (side, matrix) in enumerate({"user": self.train.matrix, "item": self.train.by_item}.items()):
-            autoencoder = self.network.autoencoder(side)
-            autoencoder.fit(matrix, settings.corruption, settings.seed, part_of(report, n, 2))
-            fitted[f"channels.aip.{side}_table.codes"] = autoencoder(matrix)
-        return fitted | self.network.autoencoders.state_dict(prefix="autoencoders.")
+        for kept, latest in zip(_running_statistics(self.model), _running_statistics(self.network), strict=True):
+            kept.copy_(latest)
 
 
-def fit_guide(split: Split, seed: int, report: Report, once: Callable[[Callable[[], Tensors]], Tensors]) -> Network:
-    """The GMF whose ranking the rank sampler follows. One size serves every run with that seed."""
-    settings = Settings(
-        model="gmf",
-        channels=("gmf",),
-        factors=16,
-        rate=0.03,
-        decay=0.05,
-        seed=seed,
-        batch=max(512, len(split.train) // 100),
-    )
-    trainer = GradientTrainer(build_network(settings, split.data), settings, split)
+def _new_network(data: TrainingData, settings: Settings) -> Network:
+    network = build_model(data, settings)
+    assert isinstance(network, Network)
+    generator = torch.Generator().manual_seed(settings.seed)
+    for channel in network.channels.values():
+        channel.initialise(generator)
+    return network.to(hardware.device(settings))
 
-    def fit() -> Tensors:
-        for epoch in range(GUIDE_EPOCHS):
-            trainer.epoch(epoch + 1, part_of(report, epoch, GUIDE_EPOCHS))
-        return trainer.model.state_dict()
 
-    trainer.model.load_state_dict(once(fit))
-    return trainer.model
+def _optimiser_for(network: Network, settings: Settings, interactions: int) -> Optimiser:
+    """Decay acts on embeddings alone."""
+    embeddings = {id(module.weight) for module in network.modules() if isinstance(module, Embedding | nn.Embedding)}
+    learned = {name: value for name, value in network.named_parameters() if value.requires_grad}
+    tables = {name: value for name, value in learned.items() if id(value) in embeddings}
+    layers = {name: value for name, value in learned.items() if id(value) not in embeddings}
+    # The loss is a mean over pairs, and few of them touch any one embedding: SGD sums those instead.
+    pairs = min(settings.batch, interactions) * (1 + settings.negatives)
+    return Optimiser(settings.optimiser, Group(tables, settings.get("decay", 0.0), scale=pairs), Group(layers))
+
+
+def _running_statistics(network: Network) -> list[Tensor]:
+    """Those of batch normalisation, which a plug-in may use."""
+    return [buffer for name, buffer in network.named_buffers() if "running_" in name]

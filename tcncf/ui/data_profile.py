@@ -6,8 +6,8 @@ import streamlit as st
 
 from tcncf import api
 from tcncf.charts import data as charts
-from tcncf.data.splits.split import Split
 from tcncf.ui import widgets
+from tcncf.ui.split_view import split_view
 from tcncf.ui.widgets import plain
 
 
@@ -41,28 +41,10 @@ def profile(data: api.Dataset) -> None:
         else:
             st.caption("This data has none. Add a user or item table when you upload, and AIP will read it.")
     with right, widgets.errors_shown():
-        widgets.section("One user's split")
-        split = _split(data.key, data)
-        help_ = "The last interaction is held out for the test, and the one before it for validation."
-        user_id = st.text_input("User id", data.users.ids[split.first_tested], key=f"timeline_{data.key}", help=help_)
-        widgets.chart(charts.timeline(steps_of(split, data.users.index_of(user_id.strip()))), "timeline")
+        split_view(data)
 
 
 def facts(data: api.Dataset) -> None:
     """The same lines that the command line prints."""
     rows = [(f":gray[{label}]", plain(text)) for label, text in api.data_facts(data) if label != "Source"]
     st.table(pd.DataFrame(rows), border="horizontal", hide_index=True, hide_header=True)
-
-
-def steps_of(split: Split, user: int) -> pd.DataFrame:
-    data, items = split.data, split.everything.of(user)
-    steps = pd.DataFrame({"title": data.items.titles[items], "role": split.roles(user)}, index=items)
-    if data.seconds is not None:
-        rows = slice(*split.everything.starts[user : user + 2])
-        steps["seconds"] = pd.Series(data.seconds[rows], data.item[rows])
-    return steps
-
-
-@st.cache_resource(max_entries=2, show_spinner="Splitting")
-def _split(key: str, _data: api.Dataset) -> Split:
-    return Split(_data)

@@ -10,12 +10,11 @@ import streamlit as st
 
 from tcncf import api
 from tcncf.charts import data as charts
-from tcncf.core import exports
-from tcncf.core.config import CHANNELS
+from tcncf.core import exports, registry
 from tcncf.data.attributes import common_tags, tags
 from tcncf.data.dataset import Dataset
 from tcncf.ui import pickers, widgets
-from tcncf.ui.data_profile import steps_of
+from tcncf.ui.split_view import steps_of
 from tcncf.ui.widgets import plain
 from tcncf.workspace.store import Record, Run
 
@@ -34,7 +33,7 @@ NARROW = {
 
 def choose_user(run: Run, recommender: "Recommender") -> str:
     ids, split = recommender.data.users.ids, recommender.split
-    key = f"user_{recommender.data.key}"
+    key = f"user_{recommender.split.source.key}"
 
     def find() -> None:
         kind, st.session_state["kind"] = st.session_state["kind"], None
@@ -44,7 +43,7 @@ def choose_user(run: Run, recommender: "Recommender") -> str:
         pool = order[kind][: max(1, len(ranks) // 20)] if kind in order else by_activity
         st.session_state[key] = ids[random.choice(pool)]
 
-    st.session_state.setdefault(key, ids[split.first_tested])
+    st.session_state.setdefault(key, ids[split.test.users[0] if split.test else 0])
     user_id = st.text_input("User id", key=key, help="As it is written in the data.", width=150, **widgets.KEPT)
     help_ = "Someone at random, or from the top or bottom 5% by activity or by the rank of their held-out item."
     st.pills("Or find someone", KINDS, key="kind", on_change=find, help=help_, size="large", wrap=True)
@@ -61,7 +60,7 @@ def user_profile(recommender: "Recommender", user: int, ranking: "Ranking") -> N
     st.caption(plain(" · ".join([f"{len(ranking.history):,} interactions", *facts])))
     for name in data.items.attributes.select_dtypes(exclude="number").columns[:1]:
         own = tags(data.items.table[name].iloc[ranking.history]).value_counts() / len(ranking.history)
-        widgets.chart(charts.taste(own, _everyones_taste(data, name)), "taste")
+        widgets.chart(charts.taste(own, _everyones_taste(recommender.split.source, name)), "taste")
     history = steps_of(recommender.split, user).loc[ranking.history[::-1]]
     widgets.table(history[["title", "role"]].set_axis(["History, latest first", "Part"], axis=1), height=250)
 
@@ -70,13 +69,12 @@ def ranked_list(recommender: "Recommender", ranking: "Ranking", k: int, held_out
     """Returns the ranking as shown: without the channels that the user has muted."""
     muted = []
     if len(ranking.terms) > 1:
-        titles: dict[str, str] = {name: title for name, (title, _) in CHANNELS.items()}
         help_ = "Take a channel's part out of every score, and see the list reorder. Nothing is retrained."
         muted = st.pills(
             "Mute",
             ranking.terms,
             selection_mode="multi",
-            format_func=lambda n: titles.get(n, n),
+            format_func=partial(registry.title_of, "channel"),
             key=f"mute_{key}",
             help=help_,
         )
@@ -111,7 +109,7 @@ def reasons(recommender: "Recommender", ranking: "Ranking", k: int, key: str) ->
         widgets.chart(charts.channel_parts(ranking.parts(top.index), top["title"].tolist()), f"parts-{key}")
     with right:
         widgets.section("Look up any item")
-        key = f"lookup_{key}_{recommender.data.key}"
+        key = f"lookup_{key}_{recommender.split.source.key}"
         options, label = pickers.item_options(items, recommender.split.train.most_popular, key)
         item = st.selectbox(
             "Item",
@@ -169,7 +167,7 @@ def side_by_side(runs: list[tuple[Run, Record]], user_id: str, before_test: bool
 
 
 def newcomer_form(recommender: "Recommender") -> tuple[list[str], dict[str, Any]]:
-    data, key = recommender.data, f"liked_{recommender.data.key}"
+    data, key = recommender.data, f"liked_{recommender.split.source.key}"
     options, label = pickers.item_options(data.items, recommender.split.train.most_popular, key)
     help_ = "Type to search. The last one you pick counts as the most recent."
     liked = st.multiselect(

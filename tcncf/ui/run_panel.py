@@ -9,6 +9,7 @@ import streamlit as st
 
 from tcncf import api
 from tcncf.charts import curves
+from tcncf.core.errors import worded
 from tcncf.ui import pickers, visitors, widgets
 from tcncf.ui.widgets import plain
 from tcncf.workspace import queue
@@ -34,7 +35,7 @@ def run_panel(runs: list[tuple[Run, Record]]) -> None:
     comparable = {
         other.id: (other, its)
         for other, its in runs
-        if other.id != run.id and its.history and its.split_key == record.split_key and its.settings.validation
+        if other.id != run.id and its.history and its.split_key == record.split_key and its.settings.get("validation")
     }
     overlaid = right.multiselect(
         "Overlay",
@@ -81,7 +82,7 @@ def _status_row(run: Run, record: Record, status: Status) -> None:
         if visitors.may_change(record.owner):
             _action(run, record, status)
     if record.message:
-        st.error(plain(record.message), icon=":material/error:")
+        st.error(plain(worded(record.message, "app")), icon=":material/error:")
 
 
 def _action(run: Run, record: Record, status: Status) -> None:
@@ -106,38 +107,38 @@ def _progress(run: Run, record: Record, status: Status) -> tuple[float, str]:
     phase, done = run.progress
     if phase != "Epochs":
         return done, {"Test": "Scoring the test set", "Starting": "Starting"}.get(phase, f"Training first: {phase}")
-    settings, number = record.settings, min(len(record.history) + 1, record.settings.epochs)
-    text = f"Epoch {number} of {settings.epochs}"
-    if "pretrain_epochs" in settings.in_use() and number <= settings.pretrain_epochs:
+    settings, number = record.settings, min(len(record.history) + 1, record.settings.get("epochs", 1))
+    text = f"Epoch {number} of {settings.get('epochs', 1)}"
+    if "pretrain_epochs" in settings and number <= settings.pretrain_epochs:
         text += ", each channel alone"
     if record.history:
-        left = (1 - done) * settings.epochs * median(epoch.seconds for epoch in record.history)
+        left = (1 - done) * settings.get("epochs", 1) * median(epoch.seconds for epoch in record.history)
         text += f" · about {widgets.duration(left)} left"
     return done, text
 
 
 def _curves(record: Record, others: list[Record]) -> None:
     settings = record.settings
-    kinds = ["loss"] * ("loss" in settings.in_use()) + ["hr", "ndcg"] * settings.validation
-    if "epochs" not in settings.in_use() or not kinds:
+    kinds = ["loss"] * ("loss" in settings) + ["hr", "ndcg"] * settings.get("validation", False)
+    if "epochs" not in settings or not kinds:
         return
     last = record.history[-1] if record.history else None
     for kind, column in zip(kinds, st.columns(len(kinds)), strict=True):
-        field = "validation_loss" if kind == "loss" and settings.validation else kind
+        field = "validation_loss" if kind == "loss" and settings.get("validation") else kind
         value = f" :gray[{getattr(last, field):.3f}]" if last else ""
         column.markdown(f"**{curves.TITLES[field]}**{value}")
         column.echarts_chart(curves.curve(kind, record, others), height=230, key=f"curve_{kind}", renderer="svg")
     drawn = zip([record, *others], curves.colours_of(record, others), strict=True)
     keys = [f':color[●]{{foreground="{colour}"}} {plain(its.name)}' for its, colour in drawn if others]
     note = "Validation is off, so only the training loss is drawn."
-    if settings.validation:
+    if settings.get("validation"):
         note = "Solid lines are on validation, ranked among 100 sampled items; the dashed loss is on training."
     st.caption(" &nbsp; ".join(keys) + "  \n" * bool(keys) + note)
 
 
 def _results(run: Run, record: Record, test: dict[str, dict[str, float]]) -> None:
     meanings = {"sampled": "among 100 items the user never touched", "full": "among all unseen items"}
-    for (protocol, means), column in zip(test.items(), st.columns(2, border=True), strict=True):
+    for (protocol, means), column in zip(test.items(), st.columns(len(test), border=True), strict=True):
         column.markdown(f"**Test, {protocol}** :gray[{meanings[protocol]}]")
         with column.container(horizontal=True, gap="medium"):
             for name, label in (("hr@10", "HR@10"), ("ndcg@10", "NDCG@10"), ("mrr", "MRR")):

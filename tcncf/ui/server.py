@@ -13,11 +13,11 @@ import streamlit as st
 import streamlit.web.cli
 
 from tcncf.charts import comparison
+from tcncf.core.cores import cores
 from tcncf.core.errors import UserError
 from tcncf.core.paths import APP_FOLDER, home
 from tcncf.studies import results
 from tcncf.studies.statistics import Measure
-from tcncf.training import defaults
 from tcncf.ui import addresses
 from tcncf.workspace import queue
 
@@ -41,7 +41,7 @@ def _warm_up() -> None:
 
 
 def launch(host: str, port: int | None, browser: bool, other_names: list[str]) -> None:
-    defaults.cores()  # a wrong TCNCF_CORES should end the command, not the queue's thread
+    cores()  # a wrong TCNCF_CORES should end the command, not the queue's thread
     home().mkdir(parents=True, exist_ok=True)
     host = host.strip("[]")
     names = addresses.names_to_answer(host, other_names)

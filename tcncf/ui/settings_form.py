@@ -1,98 +1,103 @@
-"""The Train page's controls. Every one lives in the URL; one left empty follows the model and the data."""
+"""The Train page's controls, made from what is registered. Each lives in the URL; one left empty has its default."""
 
-from typing import Any, get_args
+from typing import Any
 
 import streamlit as st
 
-from tcncf.core.config import CHANNELS, PRESETS, Settings, spelled
-from tcncf.data.dataset import Dataset
-from tcncf.training import defaults
-from tcncf.ui.widgets import IN_URL, described
+from tcncf import api
+from tcncf.api import Dataset
+from tcncf.core import registry, resolving
+from tcncf.core.settings import Setting, Settings, spelled
+from tcncf.ui.widgets import IN_URL
 
 FACTOR_SIZES = [4, 8, 16, 32, 64, 128]
-FOLDED = {
-    "Network": "depth gmf_output trade_off shared_embeddings attributes autoencoders corruption reconstruction "
-    "neighbours shrink asymmetry l2 confidence",
-    "Negatives and loss": "sampler tilt alpha negatives loss channel_loss shared_negatives",
-    "Optimiser": "optimiser rate batch decay use_penalty averaging pretrain_epochs fused_rate bfloat16",
-    "Protocol": "seed split_seed patience validation",
-}
-_TITLES = {title: name for name, (title, _) in CHANNELS.items()}
+GROUP_ORDER = ["Network", "Negatives and loss", "Optimiser", "Protocol"]
 
 
 def settings_form(data: Dataset) -> dict[str, Any]:
-    """What the user chose, as keywords for `defaults.settings_for`."""
-    model = st.selectbox(
-        options=PRESETS, key="model", on_change=_reset_channels, **described(Settings, "model"), **IN_URL
-    )
-    st.caption(PRESETS[model].summary)
+    """What the user chose, as keywords for `api.settings_for`."""
+    models = registry.components("model")
+    model = st.selectbox(options=models, key="model", on_change=_reset_channels, **labelled(resolving.MODEL), **IN_URL)
+    st.caption(models[model].summary)
     chosen: dict[str, Any] = {"model": model}
-    if PRESETS[model].family == "network":
-        help_ = "\n\n".join(f"**{title}** {purpose}." for title, purpose in CHANNELS.values())
+    if _channels_of(model):
+        channels = {channel.title: channel for channel in registry.components("channel").values()}
+        help_ = "\n\n".join(f"**{title}** {channel.summary}." for title, channel in channels.items())
         titles = st.pills(
             "Channels",
-            _TITLES,
+            channels,
             selection_mode="multi",
             default=_channels_of(model),
             key="channels",
             help=help_,
             **IN_URL,
         )
-        chosen["channels"] = [_TITLES[title] for title in titles]
+        chosen["channels"] = [channels[title].name for title in titles]
 
     def implied() -> Settings:
-        return defaults.settings_for(data.size, check=False, **chosen)
+        return api.settings_for(data, check=False, **chosen)
 
-    if "factors" in implied().in_use():
+    settings = implied()
+    declared = resolving.declared_for(settings)
+    if "factors" in settings:
         chosen["factors"] = st.select_slider(
-            options=FACTOR_SIZES, value=16, key="factors", **described(Settings, "factors"), **IN_URL
+            options=FACTOR_SIZES, value=16, key="factors", **labelled(declared["factors"]), **IN_URL
         )
-    if "epochs" in implied().in_use():
-        chosen["epochs"] = _control("epochs", implied())
+    if "epochs" in settings:
+        chosen["epochs"] = _control(declared["epochs"], settings.epochs)
     # Scrolling, so that the button and the curves stay in sight.
     with st.expander("More settings"), st.container(height=400 if "epochs" in chosen else "content", border=False):
-        if PRESETS[model].family != "classical":
-            help_ = (
-                "SGD with the paper's batch and rate for this factor size, and nothing of ours. It learns very slowly."
-            )
+        if "optimiser" in settings:
+            help_ = "SGD with the paper's batch and rate for this factor size, and nothing of ours. It learns slowly."
             chosen["paper"] = st.toggle("The paper's own settings", key="paper", help=help_, **IN_URL)
         settings = implied()
-        for group, names in FOLDED.items():
-            if set(names.split()) & set(settings.in_use()):
-                st.markdown(f"**{group}**")
-            for name in names.split():
-                if name in settings.in_use() and (value := _control(name, settings)) is not None:
-                    chosen[name] = value
-                    settings = implied()
+        groups = {group: st.container() for group in GROUP_ORDER}
+        shown: dict[str, str] = {}
+        # A choice can bring further settings into play, so the list is looked at again after each.
+        while setting := _next_to_show(settings, shown):
+            with groups.setdefault(setting.group, groups["Network"]):
+                if setting.group not in shown.values():
+                    st.markdown(f"**{setting.group}**")
+                value = _control(setting, settings[setting.name])
+            shown[setting.name] = setting.group
+            if value is not None:
+                chosen[setting.name] = value
+                settings = implied()
     return chosen
 
 
-def _control(name: str, settings: Settings) -> Any:
-    field, default = Settings.model_fields[name], getattr(settings, name)
-    common: dict[str, Any] = described(Settings, name) | IN_URL | {"key": name}
-    if field.annotation is bool:
-        value = st.toggle(value=field.default, **common)
+def labelled(setting: Setting) -> dict[str, Any]:
+    """A widget's label and help."""
+    help_ = setting.help
+    if setting.picks and setting.picks != "model":
+        choices = registry.components(setting.picks).values()
+        help_ += "".join(f"\n\n**{choice.name}**: {choice.summary}" for choice in choices)
+    return {"label": setting.title, "help": help_}
+
+
+def _next_to_show(settings: Settings, shown: dict[str, str]) -> Setting | None:
+    declared = resolving.declared_for(settings)
+    return next((declared[name] for name in settings if declared[name].group and name not in shown), None)
+
+
+def _control(setting: Setting, default: Any) -> Any:
+    common: dict[str, Any] = labelled(setting) | IN_URL | {"key": setting.name}
+    if isinstance(setting.default, bool):
+        value = st.toggle(value=setting.default, **common)
         return None if value == default else value
     placeholder = f"{spelled(default)} (default)"
-    if choices := get_args(field.annotation):
+    choices = registry.components(setting.picks) if setting.picks else setting.choices
+    if choices:
         return st.selectbox(options=choices, index=None, placeholder=placeholder, **common)
-    limits = {
-        key: getattr(rule, key) for rule in field.metadata for key in ("ge", "gt", "le", "lt") if hasattr(rule, key)
-    }
-    kind: Any = int if field.annotation is int else float
-    low, high = kind(limits.get("ge", limits.get("gt"))), kind(limits.get("le", limits.get("lt")))
-    return st.number_input(
-        min_value=low,
-        max_value=high,
-        value=None,
-        placeholder=placeholder,
-        format="%d" if kind is int else "%g",
-        **common,
-    )
+    if isinstance(setting.default, str | tuple):
+        return st.text_input(placeholder=placeholder, **common).strip() or None
+    if isinstance(setting.default, int):
+        return st.number_input(value=None, step=1, placeholder=placeholder, **common)
+    return st.number_input(value=None, placeholder=placeholder, format="%g", **common)
 
 
 def _channels_of(model: str) -> list[str]:
-    return [CHANNELS[name][0] for name in Settings(model=model, **PRESETS[model].fixed).channels]
+    return [registry.title_of("channel", name) for name in resolving.resolve({"model": model}).get("channels", ())]
 
 
 def _reset_channels() -> None:

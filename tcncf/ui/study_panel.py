@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from tcncf.charts.report import html_report
-from tcncf.core.config import PRESETS, Settings
+from tcncf.core import registry, resolving
 from tcncf.core.errors import UserError
 from tcncf.studies import claims, dispatch, estimate, results
 from tcncf.studies import study as studies
@@ -15,10 +15,9 @@ from tcncf.studies.results import Results
 from tcncf.studies.statistics import Measure
 from tcncf.studies.study import Plan, Study
 from tcncf.ui import pickers, visitors, widgets
-from tcncf.ui.settings_form import FACTOR_SIZES
-from tcncf.ui.widgets import KEPT, described, plain
+from tcncf.ui.settings_form import FACTOR_SIZES, labelled
+from tcncf.ui.widgets import KEPT, plain
 from tcncf.workspace import datasets
-from tcncf.workspace.datasets import Stored
 
 AXES = {
     "channels": ["gmf+mlp+aip", "gmf+mlp", "gmf+aip", "mlp+aip", "gmf", "mlp", "aip", "gmf+mlp+aip+time", "time"],
@@ -106,7 +105,7 @@ def _follow(study: Study, plan: Plan, shown: int) -> None:
         for cell in plan.cells:
             with suppress(UserError):
                 if (record := studies.run_of(cell).record).outcome == "failed":
-                    st.warning(plain(f"{record.name}, seed {cell.settings.seed}, failed. {record.message}"))
+                    st.warning(plain(f"{record.name}, seed {cell.seed}, failed. {record.message}"))
 
     status()
 
@@ -125,31 +124,40 @@ def _new_study(is_ablation: bool) -> None:
         )
         models, vary = default, {}
         if kind == "My own grid":
-            networks = [name for name, model in PRESETS.items() if model.family == "network"]
-            models = [st.selectbox(options=networks, **described(Settings, "model"))]
-            titles = {name: str(Settings.model_fields[name].title) for name in AXES}
+            networks = [name for name, model in registry.components("model").items() if "channels" in model.values]
+            models = [st.selectbox(options=networks, **labelled(resolving.every_setting_named("model")))]
+            titles = {name: resolving.every_setting_named(name).title for name in AXES}
             help_ = "Every combination of the values below becomes an arm."
             for name in st.pills(
                 "Vary", AXES, selection_mode="multi", default=["channels"], format_func=titles.__getitem__, help=help_
             ):
                 vary[name] = st.multiselect(
-                    options=AXES[name], default=AXES[name][:2], accept_new_options=True, **described(Settings, name)
+                    options=AXES[name],
+                    default=AXES[name][:2],
+                    accept_new_options=True,
+                    **labelled(resolving.every_setting_named(name)),
                 )
         elif not is_ablation:
-            models = st.multiselect("Models", PRESETS, default, help="Each is trained with its own tuned defaults.")
+            models = st.multiselect(
+                "Models", registry.components("model"), default, help="Each is trained with its own tuned defaults."
+            )
         factors = st.pills(
-            options=FACTOR_SIZES, selection_mode="multi", default=[8, 16], **described(Settings, "factors")
+            options=FACTOR_SIZES,
+            selection_mode="multi",
+            default=[8, 16],
+            **labelled(resolving.every_setting_named("factors")),
         )
         left, right = st.columns(2)
         seeds = left.number_input("Seeds", 1, 10, 3, help="With one seed, a study cannot tell a difference from luck.")
         epochs = right.number_input(
-            min_value=1, max_value=1000, value=None, placeholder="default", **described(Settings, "epochs")
+            min_value=1,
+            max_value=1000,
+            value=None,
+            placeholder="default",
+            **labelled(resolving.every_setting_named("epochs")),
         )
-        validation = st.toggle(value=True, **described(Settings, "validation"))
-        stored = Stored(data.key, data.name, data.size)
-        plan = studies.plan(
-            stored, models, factors, seeds, vary, epochs=epochs, validation=None if validation else False
-        )
+        validation = st.toggle(value=True, **labelled(resolving.every_setting_named("validation")))
+        plan = studies.plan(data, models, factors, seeds, vary, epochs=epochs, validation=None if validation else False)
         reused = sum(map(studies.is_finished, plan.cells))
         note = f", {reused} of them already finished" if reused else ""
         st.markdown(f"**{len(plan.cells)} runs**{note}: about {widgets.duration(estimate.seconds_left(plan))}.")

@@ -44,7 +44,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        st.error(plain(error), icon=":material/error:")
+        st.error(plain(error.worded("app")), icon=":material/error:")
     except OSError as error:
         st.error(plain(f"A file could not be read or written: {error.strerror}."), icon=":material/error:")
 

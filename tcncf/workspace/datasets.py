@@ -16,7 +16,6 @@ from tcncf.core.paths import home
 from tcncf.data import synthetic
 from tcncf.data.dataset import Dataset, Side, Size
 from tcncf.data.origin import Origin
-from tcncf.data.splits.split import Split
 
 # Format 2 adds the origin, new items, free text, undated pairs and test pairs. Format 1 reads as it is.
 FORMAT = 2
@@ -129,11 +128,6 @@ def find(name_or_key: str) -> Stored | None:
 
 def load(key: str) -> Dataset:
     return read(folder_of(key))
-
-
-@lru_cache(maxsize=3)
-def split_of(folder: Path, seed: int, validation: bool) -> Split:
-    return Split(read(folder), seed, validation)
 
 
 def read(folder: Path) -> Dataset:

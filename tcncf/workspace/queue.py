@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tcncf.core.cores import cores
 from tcncf.core.errors import UserError
 from tcncf.core.paths import home
-from tcncf.training import defaults
 from tcncf.workspace.store import Run, all_runs
 from tcncf.workspace.worker import Worker
 
@@ -54,7 +54,7 @@ def serve() -> None:
         for run_id in [run_id for run_id in waiting() if run_id not in busy][:1]:
             run = Run(home() / "runs" / run_id)
             threads = _threads_of(run)
-            if not busy or (len(busy) < MAX_WORKERS and sum(busy.copy().values()) + threads < defaults.cores()):
+            if not busy or (len(busy) < MAX_WORKERS and sum(busy.copy().values()) + threads < cores()):
                 busy[run_id] = threads
                 worker = idle.pop() if idle else Worker(NICENESS)
                 threading.Thread(target=train, args=(run, worker), daemon=True).start()

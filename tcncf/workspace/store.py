@@ -9,27 +9,29 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from tcncf.core import files
-from tcncf.core.config import Settings, preset, spelled
+from tcncf.core import files, resolving
 from tcncf.core.errors import UserError
 from tcncf.core.paths import home
 from tcncf.core.progress import Epoch
-from tcncf.data.splits.split import Split
-from tcncf.workspace.datasets import Stored, split_of
+from tcncf.core.settings import Settings, spelled
+from tcncf.data.split import Split
+from tcncf.data.splits import split_of
+from tcncf.workspace import datasets, migration
+from tcncf.workspace.datasets import Stored
 
-FORMAT = 1
+FORMAT = 2
 STUDY_PREFIX = "study-"
 Status = Literal["queued", "running", "interrupted", "stopped", "finished", "failed"]
 
@@ -45,6 +47,10 @@ class Record(BaseModel):
     owner: str = ""
     outcome: Literal["stopped", "finished", "failed"] | None = None
     message: str = ""
+    # What was asked for and could not be applied, and anything else to know when reading the results.
+    notes: list[str] = []
+    # Whether the model was tested on its training interactions alone, as format 1's classical models were.
+    reads_training_only: bool = False
     hardware: str = ""
     prepare_seconds: float = 0
     prepare_busy_seconds: float = 0
@@ -56,9 +62,9 @@ class Record(BaseModel):
     reach: dict[str, float] | None = None
 
     @property
-    def split_key(self) -> tuple[str, int]:
+    def split_key(self) -> tuple[Any, ...]:
         """Runs are tested on the same items, against the same negatives, where this is equal."""
-        return self.data_key, self.settings.split_seed
+        return self.data_key, self.settings["split"], self.settings.get("cut"), self.settings.get("split_seed")
 
     @property
     def busy_seconds(self) -> float:
@@ -96,8 +102,7 @@ class Run:
 
     @property
     def split(self) -> Split:
-        settings = self.record.settings
-        return split_of(self.data_folder, settings.split_seed, settings.validation)
+        return split_of(datasets.read(self.data_folder), self.record.settings)
 
     def save(self, record: Record) -> None:
         files.write(self.folder / "run.json", record.model_dump_json(indent=1))
@@ -158,7 +163,9 @@ class Run:
             if record.history and record.outcome == "finished" and not self.checkpoint.exists():
                 raise UserError(f"Run {self.id} has no checkpoint to go on from; train it anew.")
             if more_epochs:
-                record.settings = record.settings.changed(epochs=len(record.history) + more_epochs, patience=0)
+                record.settings = resolving.changed(
+                    record.settings, epochs=len(record.history) + more_epochs, patience=0
+                )
             self.stop_file.unlink(missing_ok=True)
             self.report("Starting", 0)
             self.save(record.model_copy(update={"outcome": None, "message": ""}))
@@ -189,16 +196,23 @@ class Busy(UserError):
 @lru_cache(maxsize=2000)
 def _parsed(run_id: str, content: bytes) -> Record:
     """Pages read every run's record on every click, and few have changed."""
-    return Record(**files.parse_versioned(run_id, content, FORMAT))
+    return Record.model_validate(migration.record(files.parse_versioned(run_id, content, FORMAT)) | {"format": FORMAT})
 
 
-def create(data: Stored, settings: Settings, owner: str = "", run_id: str = "", label: str = "") -> Run:
+def create(
+    data: Stored, settings: Settings, owner: str = "", run_id: str = "", label: str = "", notes: Sequence[str] = ()
+) -> Run:
     """Where a run with that id exists, it is the one returned."""
-    factors = f", {settings.factors} factors" if "factors" in settings.in_use() else ""
-    if not label and settings.channels != Settings(model=settings.model, **preset(settings.model).fixed).channels:
+    factors = f", {settings.factors} factors" if "factors" in settings else ""
+    if not label and settings.get("channels") != resolving.resolve({"model": settings.model}).get("channels"):
         label = f"{settings.model} with {spelled(settings.channels)}"
     record = Record(
-        name=(label or settings.model) + factors, data_key=data.key, data_name=data.name, settings=settings, owner=owner
+        name=(label or settings.model) + factors,
+        data_key=data.key,
+        data_name=data.name,
+        settings=settings,
+        owner=owner,
+        notes=list(notes),
     )
     folder = home() / "runs" / (run_id or f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
     with files.new_folder(folder) as draft:

@@ -16,6 +16,7 @@ from queue import SimpleQueue
 
 import psutil
 
+from tcncf.core import plugins
 from tcncf.core.errors import UserError
 from tcncf.workspace.store import Run
 
@@ -48,7 +49,7 @@ class Worker:
         assert process.stdin and process.stdout
         if self._is_closed:
             self._end_process()
-        order = [str(run.folder), str(inputs) if inputs else None]
+        order = [str(run.folder), str(inputs) if inputs else None, plugins.loaded()]
         with suppress(OSError, ValueError):
             print(json.dumps(order), file=process.stdin, flush=True)
             if not process.stdout.readline():
@@ -91,9 +92,11 @@ def _serve(niceness: int) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        folder, inputs = json.loads(orders.get())
+        folder, inputs, sources = json.loads(orders.get())
         run = Run(Path(folder))
         try:
+            for source in sources:
+                plugins.load_source(plugins.Plugin(*source))
             with run.locked():
                 run.ticket.unlink(missing_ok=True)
                 if not run.record.outcome:

@@ -1,57 +1,123 @@
 """Nearest neighbours, among users or among items."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
-from tcncf.core.config import Settings
 from tcncf.core.progress import Report
+from tcncf.core.registry import register
+from tcncf.core.settings import Between, Setting, Settings
 from tcncf.data.history import History
-from tcncf.models.lookup import sparse_product
-from tcncf.models.rivals.classical import Classical
+from tcncf.data.training_data import TrainingData
+from tcncf.models.batch import Users
+from tcncf.models.memory import remembered
+from tcncf.models.model import SelfTrained
+from tcncf.models.sparse import SparseMatrix
 
+SETTINGS = [
+    Setting("neighbours", 100, "How many similar rows vote.", at_least=1, at_most=2000, search=Between(20, 800)),
+    Setting(
+        "shrink",
+        10.0,
+        "Damps similarities that rest on few interactions.",
+        label="Shrinkage",
+        at_least=0,
+        at_most=1e6,
+        search=Between(0.1, 300),
+    ),
+    Setting(
+        "asymmetry",
+        0.5,
+        "How much a busy neighbour is discounted; 0.5 is cosine.",
+        at_least=0,
+        at_most=1,
+        search=Between(0.3, 1.0, log=False),
+    ),
+]
 _BLOCK = 128
+_NOT_ZERO = 1e-9
 
 
-class Neighbours(Classical):
-    """similarity(a, b) = <a, b> / (|a|^(2 - 2s) |b|^(2s) + shrink), with s the asymmetry.
+class Similarity:
+    """Between the rows a and b of a matrix: <a, b> / (|a|^(2 - 2s) |b|^(2s) + shrink), with s the asymmetry.
 
-    Interactions are weighted by inverse document frequency, so rare ones count for more.
+    Columns are weighted by inverse document frequency, so that rare ones count for more.
     """
 
+    def __init__(self, matrix: sparse.csr_array, settings: Settings) -> None:
+        self.matrix = matrix
+        self.settings = settings
+        rarity = np.log((1 + matrix.shape[0]) / np.maximum(matrix.sum(0), 1)).astype(np.float32)
+        self.rarity = rarity / rarity[matrix.indices].mean()
+        self.weighted = SparseMatrix(matrix * self.rarity**2)
+        self.squared_lengths = torch.from_numpy(self.weighted.matrix.sum(1))
+
+    def nearest(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
+        """For each of these rows: the similarities of its nearest other rows, and which they are."""
+        lengths, asymmetry = self.squared_lengths, self.settings.asymmetry
+        overlap = (self.weighted @ torch.from_numpy(self.matrix[rows].T.toarray("C"))).T
+        scale = lengths[rows, None] ** (1 - asymmetry) * lengths**asymmetry
+        similarity = overlap / (scale + self.settings.shrink + _NOT_ZERO)
+        similarity[np.arange(len(rows)), rows] = 0
+        values, others = similarity.topk(min(self.settings.neighbours, len(lengths)))
+        return values, others
+
+
+@register(
+    "model", "user-knn", "What the most similar users chose.", SETTINGS, colour="#B08968", marker="square", place=33
+)
+class UserKNN(SelfTrained):
+    """Nothing is fitted: neighbours are found in the history that it is given."""
+
+    def score_all(self, users: Users) -> Tensor:
+        similarity = self.similarity(users.history)
+        scores = np.empty((len(users.array), users.history.n_items), np.float32)
+        for first in range(0, len(scores), _BLOCK):
+            block = slice(first, first + _BLOCK)
+            neighbours = _as_graph(*similarity.nearest(users.array[block]), users.history.n_users)
+            scores[block] = (neighbours @ users.history.matrix).toarray() * similarity.rarity
+        return torch.from_numpy(scores)
+
+    @remembered
+    def similarity(self, history: History) -> Similarity:
+        return Similarity(history.matrix, self.settings)
+
+
+@register(
+    "model", "item-knn", "The items most similar to the user's own.", SETTINGS, colour="#CC6677", marker="x", place=34
+)
+class ItemKNN(SelfTrained):
     nearest: Tensor
     similarity: Tensor
 
-    def __init__(self, settings: Settings, train: History) -> None:
-        super().__init__(settings, train)
-        self.of_users = settings.model == "user-knn"
-        rows = train.n_users if self.of_users else train.n_items
-        self.register_buffer("nearest", torch.zeros(rows, min(settings.neighbours, rows), dtype=torch.int32))
-        self.register_buffer("similarity", torch.zeros(self.nearest.shape))
-        self._graph: sparse.csr_array | None = None
-        self.matrix = train.matrix if self.of_users else train.matrix.T.tocsr()
-        self.rarity = np.log((1 + rows) / np.maximum(self.matrix.sum(0), 1)).astype(np.float32)
-        self.rarity /= self.rarity[self.matrix.indices].mean()
+    def __init__(self, data: TrainingData, settings: Settings) -> None:
+        super().__init__(data, settings)
+        shape = (data.n_items, min(settings.neighbours, data.n_items))
+        self.register_buffer("nearest", torch.zeros(shape, dtype=torch.int32))
+        self.register_buffer("similarity", torch.zeros(shape))
 
-    def fit(self, report: Report) -> None:
-        matrix, weighted = self.matrix, sparse.csr_array(self.matrix * self.rarity**2)
-        lengths, power = torch.from_numpy(weighted.sum(1)), self.settings.asymmetry
-        for first in range(0, len(lengths), _BLOCK):
-            report(first / len(lengths))
-            block = slice(first, first + _BLOCK)
-            overlap = sparse_product(weighted, torch.from_numpy(matrix[block].T.toarray("C"))).T
-            similar = overlap / (lengths[block, None] ** (1 - power) * lengths**power + self.settings.shrink + 1e-9)
-            similar.diagonal(first).zero_()
-            self.similarity[block], self.nearest[block] = similar.topk(self.nearest.shape[1])
+    def fit(self, epoch: int, report: Report) -> None:
+        similarity = Similarity(self.data.history.by_item, self.settings)
+        for items in np.split(np.arange(self.data.n_items), range(_BLOCK, self.data.n_items, _BLOCK)):
+            report(items[0] / self.data.n_items)
+            values, others = similarity.nearest(items)
+            self.similarity[items] = values
+            self.nearest[items] = others.int()
 
-    def score_all(self, users: np.ndarray) -> Tensor:
-        matrix = self.history.matrix
-        if self._graph is None:
-            rows, count = self.nearest.shape
-            parts = (self.similarity.flatten().numpy(), self.nearest.flatten().numpy(), np.arange(rows + 1) * count)
-            self._graph = sparse.csr_array(parts, shape=(rows, rows))
-            self._graph = self._graph if self.of_users else self._graph.T.tocsr()
-        if self.of_users:
-            return torch.from_numpy((self._graph[users] @ matrix).toarray() * self.rarity)
-        return torch.from_numpy((matrix[users] @ self._graph).toarray())
+    def score_all(self, users: Users) -> Tensor:
+        own = users.history.matrix[users.array]
+        return torch.from_numpy((own @ self._votes).toarray())
+
+    @cached_property
+    def _votes(self) -> sparse.csr_array:
+        """Row j says how much having item j adds to each item's score."""
+        return _as_graph(self.similarity, self.nearest, self.data.n_items).T.tocsr()
+
+
+def _as_graph(similarity: Tensor, nearest: Tensor, columns: int) -> sparse.csr_array:
+    rows, count = nearest.shape
+    parts = (similarity.flatten().numpy(), nearest.flatten().numpy(), np.arange(rows + 1) * count)
+    return sparse.csr_array(parts, shape=(rows, columns))

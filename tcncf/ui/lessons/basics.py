@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from tcncf.charts import lessons as charts
-from tcncf.evaluation import metrics
+from tcncf.evaluation.measuring import Ranks, measure
 from tcncf.studies import results
 from tcncf.ui import widgets
 from tcncf.ui.widgets import IN_URL
@@ -104,10 +104,10 @@ def ranking_metrics() -> None:
     k = right.slider("k", 1, 20, 10, key="cutoff", help="The length of the list that the user sees.", **IN_URL)
     places = np.arange(1, 21)
     values = pd.DataFrame(
-        {f"{name.upper()}@{k}": metric(places, k) for name, metric in metrics.METRICS.items()}, places
+        {f"{name.upper()}@{k}": measure(name, Ranks.one_each(places), k) for name in ("hr", "ndcg")}, places
     )
     with st.container(horizontal=True):
-        for name, value in [*values.loc[rank].items(), ("Reciprocal rank", metrics.reciprocal_rank(places)[rank - 1])]:
+        for name, value in [*values.loc[rank].items(), ("Reciprocal rank", measure("mrr", Ranks.one_each([rank]))[0])]:
             st.metric(name, f"{value:.3f}", border=True)
     widgets.chart(charts.metric_steps(values, rank), "metrics")
     for study, _ in results.recorded_studies()[:1]:

@@ -1,14 +1,13 @@
 """Lessons that look inside a network trained on the sample."""
 
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from tcncf.charts import lessons as charts
-from tcncf.core.config import CHANNELS
 from tcncf.data import synthetic
 from tcncf.data.attributes import tags
 from tcncf.studies import results, statistics
@@ -63,7 +62,8 @@ def autoencoder() -> None:
     vector = train.matrix[[user]]
     vector.data[np.random.default_rng(0).permutation(vector.nnz)[: vector.nnz * hidden // 100]] = 0
     vector.eliminate_zeros()
-    code, rebuilt = trained.network.autoencoder("user").encode_and_decode(vector)
+    autoencoder: Any = trained.network.get_submodule("channels.aip.user_side.autoencoder")
+    code, rebuilt = autoencoder.encode_and_decode(vector)
     order = train.most_popular[:400]
     state = np.select(
         [np.isin(order, vector.indices), np.isin(order, train.of(user))], ["given", "hidden"], "never chosen"
@@ -92,9 +92,9 @@ def sampling() -> None:
     widgets.table(rows, column_config=dict.fromkeys(rows, st.column_config.TextColumn(width=200)))
     for study, plan in results.recorded_studies():
         tilts = {
-            cell.run: cell.settings.tilt * (cell.settings.sampler == "rank")
+            cell.run: cell.settings.get("tilt", 0)
             for cell in plan.cells
-            if cell.settings.sampler != "popularity"
+            if cell.settings.get("sampler") != "popularity"
         }
         if len(set(tilts.values())) > 2:
             table = results.load(study).table((10,), "sampled")
@@ -136,7 +136,7 @@ def experiment() -> None:
     title = st.segmented_control(
         "Channel", ["AIP", "Time"], default="AIP", required=True, key="channel", help=help_, **IN_URL
     )
-    channel = next(name for name in CHANNELS if CHANNELS[name][0] == title)
+    channel = title.lower()
     recipe = recipe_controls(synthetic.Recipe(history=6, attribute_signal=0.9))
     if (recipe, channel) not in _experiments:
         _wait_for_go_ahead()

@@ -1,0 +1,76 @@
+"""Each layer against its plain PyTorch line, in value and in gradient."""
+
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+from torch.nn.functional import linear
+
+from tcncf.models.layers import Concatenation, PairLinear, Vectors, dot, weighted_sum
+from tcncf.models.memory import remembered, remembering
+from tcncf.models.rows import Rows
+from tcncf.models.sparse import SparseMatrix
+
+CPU = torch.device("cpu")
+USERS = Rows(np.array([0, 0, 2, 3, 3]), CPU)
+
+
+def assert_same(ours, plain, inputs):
+    assert torch.allclose(ours, plain, atol=1e-5)
+    weights = torch.randn(plain.shape, generator=torch.Generator().manual_seed(0))
+    for first, second in zip(*(torch.autograd.grad(value, inputs, weights) for value in (ours, plain)), strict=True):
+        assert torch.allclose(first, second, atol=1e-4)
+
+
+@pytest.fixture(params=[(8, 5), (8, 1), (40, 5)], ids=["own items", "shared items", "few of many items"])
+def pair(request):
+    torch.manual_seed(0)
+    catalogue, columns = request.param
+    items = Rows(np.random.default_rng(0).integers(0, catalogue - 2, (3, columns)), CPU)
+    return Vectors(torch.randn(4, 6, requires_grad=True), USERS), Vectors(
+        torch.randn(catalogue, 6, requires_grad=True), items
+    )
+
+
+def plain(vectors):
+    return vectors.table[vectors.rows.index]
+
+
+def test_a_look_up(pair):
+    assert_same(pair[1].values, plain(pair[1]), [pair[1].table])
+
+
+def test_dot(pair):
+    p, q = pair
+    assert_same(dot(p.values, q), (plain(p) * plain(q)).sum(-1), [p.table, q.table])
+
+
+def test_weighted_sum(pair):
+    q, weights = pair[1], torch.randn(3, 1)
+    assert_same(weighted_sum(q, weights), (weights[..., None] * plain(q)).sum(0), [q.table])
+
+
+def test_a_linear_layer_over_a_pair(pair):
+    p, q = pair
+    layer = PairLinear(6, 6, 7)
+    joined = torch.cat(torch.broadcast_tensors(plain(p), plain(q)), dim=-1)
+    expected = linear(joined, torch.cat([layer.of_user.weight, layer.of_item.weight], dim=1), layer.of_user.bias)
+    assert_same(layer(Concatenation(p, q)), expected, [p.table, q.table, *layer.parameters()])
+
+
+def test_a_sparse_product():
+    matrix, dense = sparse.random_array((5, 7), density=0.4, rng=0), torch.randn(7, 3, requires_grad=True)
+    assert_same(SparseMatrix(matrix) @ dense, torch.tensor(matrix.toarray()).float() @ dense, [dense])
+
+
+def test_a_result_is_remembered_only_for_the_same_arguments_and_while_the_weights_stand():
+    class Layer:
+        @remembered
+        def compute(self, argument):
+            return object()
+
+    layer, argument = Layer(), []
+    with remembering({}):
+        first = layer.compute(argument)
+        assert layer.compute(argument) is first and layer.compute([]) is not first
+    assert layer.compute(argument) is not layer.compute(argument)
