@@ -28,15 +28,15 @@ def split(
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     if separator == " ":
         lines = pc.utf8_trim_whitespace(lines)
-        records = pc.replace_substring_regex(lines, " +", BOUNDARY)
-    else:
-        records = pc.replace_substring(lines, separator, BOUNDARY)
 
     notes: list[str] = []
     if quoted and QUOTE in text and len(separator) == 1:
-        records, notes = _with_quotes_read(name, lines, records, separator, multiline)
-    is_filled = pc.not_equal(pc.utf8_trim(records, BOUNDARY + " \t\xa0"), "")
-    cells = pc.split_pattern(records.filter(is_filled), BOUNDARY).cast(pa.large_list(pa.large_string()))
+        lines, notes = _with_quotes_read(name, lines, separator, multiline)
+        separator = BOUNDARY
+    elif separator == " ":
+        lines, separator = _with_boundaries(lines, separator), BOUNDARY
+    is_filled = pc.not_equal(pc.utf8_trim(lines, separator + " \t\xa0"), "")
+    cells = pc.split_pattern(lines.filter(is_filled), separator).cast(pa.large_list(pa.large_string()))
     return Rows(name, cells, np.flatnonzero(is_filled) + 1, notes)
 
 
@@ -53,45 +53,52 @@ def _separator_of(name: str, text: str) -> str:
     return common[0].replace(ITS_STAND_IN, DOUBLE_COLON) if common else " "
 
 
-def _with_quotes_read(
-    name: str, lines: pa.Array, records: pa.Array, separator: str, multiline: bool | None
-) -> tuple[pa.Array, list[str]]:
-    """Read again each line that has a quotation mark. A line that continues a cell becomes blank."""
-    texts, read = lines.to_pylist(), records.to_pylist()
+def _with_boundaries(lines: pa.Array, separator: str) -> pa.Array:
+    if separator == " ":  # a run of spaces is one separator
+        return pc.replace_substring_regex(lines, " +", BOUNDARY)
+    return pc.replace_substring(lines, separator, BOUNDARY)
+
+
+def _with_quotes_read(name: str, lines: pa.Array, separator: str, multiline: bool | None) -> tuple[pa.Array, list[str]]:
+    """The lines with `BOUNDARY` between their cells. A line that continues a cell becomes blank."""
+    unquoted = _with_boundaries(lines, separator)
+    reread: dict[int, str] = {}
     strays: list[int] = []
     long_rows: list[int] = []
-    end = 0
     for start in np.flatnonzero(pc.match_substring(lines, QUOTE)).tolist():
-        if start < end:
+        if start in reread:
             continue
-        stop = start + 1 if multiline is False else len(texts)
-        cells, end = _quoted_row(texts, start, stop, separator)
+        stop = start + 1 if multiline is False else len(lines)
+        cells, end = _quoted_row(lines, start, stop, separator)
         if cells is None:
             strays.append(start)
-            cells = [_unwrapped(cell) for cell in read[start].split(BOUNDARY)]
+            cells = [_unwrapped(cell) for cell in unquoted[start].as_py().split(BOUNDARY)]
+        reread[start] = BOUNDARY.join(cells)
         if end > start + 1:
-            if multiline is None and any(_is_like(cells, line.split(BOUNDARY)) for line in read[start + 1 : end]):
+            long_rows.append(start)
+        for inside in range(start + 1, end):
+            reread[inside] = ""
+            if multiline is None and _is_like(cells, unquoted[inside].as_py().split(BOUNDARY)):
                 raise Question(
                     f"In {name}, a quotation mark on line {start + 1:,} opens a cell that takes in what may be further "
                     f"rows; give {control('multiline', False)} if they are, or {control('multiline', True)} if not.",
                     "multiline",
                 )
-            long_rows.append(start)
-            read[start + 1 : end] = [""] * (end - start - 1)
-        read[start] = BOUNDARY.join(cells)
 
     notes = []
     if strays:
         notes.append(f"In {name}, stray quotation marks are kept as text, the first on line {strays[0] + 1:,}.")
     if long_rows:
         notes.append(f"In {name}, quoted cells run over several lines, the first from line {long_rows[0] + 1:,}.")
-    return pa.array(read, pa.large_string()), notes
+    is_reread = np.zeros(len(lines), bool)
+    is_reread[list(reread)] = True
+    return pc.replace_with_mask(unquoted, is_reread, pa.array(reread.values(), pa.large_string())), notes
 
 
-def _quoted_row(texts: list[str], start: int, stop: int, separator: str) -> tuple[list[str] | None, int]:
+def _quoted_row(lines: pa.Array, start: int, stop: int, separator: str) -> tuple[list[str] | None, int]:
     """The row that begins on line `start`, or None if its quotes do not pair up; and the line after it."""
     for escape in (None, "\\"):  # a quote inside a cell is doubled, or follows a backslash
-        following = (texts[line] + "\n" for line in range(start, stop))
+        following = (lines[line].as_py() + "\n" for line in range(start, stop))
         reader = csv.reader(following, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True)
         with suppress(csv.Error):
             return next(reader), start + reader.line_num
