@@ -1,11 +1,10 @@
 import errno
-import io
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +13,8 @@ from safetensors.torch import load_file
 
 import tcncf
 from tcncf import UserError, api
-from tcncf.workspace import archive, datasets, queue, store
+from tcncf.core.errors import Note
+from tcncf.workspace import datasets, queue, store
 from tcncf.workspace.worker import Worker
 
 
@@ -162,17 +162,124 @@ def test_everything_stored_is_a_plain_format_with_a_version(clubs, workspace):
     ] == [2, 2]
 
 
-def test_an_exported_run_opens_in_another_workspace(clubs, tmp_path, monkeypatch):
-    run = tcncf.train(clubs, epochs=1)
-    content = io.BytesIO(archive.export_run(run))
-    with zipfile.ZipFile(content, "a") as packed:
-        packed.writestr("../outside", "x")
-    expected = tcncf.recommend(run, "u1")
-    monkeypatch.setenv("TCNCF_HOME", str(tmp_path / "elsewhere"))
-    with pytest.raises(UserError, match="not a whole run"):
-        archive.import_run(content.getvalue()[:5000])
-    imported = archive.import_run(content.getvalue())
-    assert tcncf.recommend(imported, "u1").equals(expected) and not list(tmp_path.rglob("outside"))
-    assert len(tcncf.resume(imported, more_epochs=1).record.history) == 2
-    with pytest.raises(UserError, match="already here"):
-        archive.import_run(content.getvalue())
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"test": {}},
+        {"test": {"sampled": {}, "full": {}}},
+        {"test": [1]},
+        {"created": "2026-01-01T10:00:00"},
+        {"created": "0001-01-01T00:00:00Z"},
+        {"created": "yesterday"},
+        {"settings": {"model": "ease"}},
+    ],
+)
+def test_a_malformed_field_marks_that_run_alone_as_damaged(clubs, command, change):
+    sound, damaged = (tcncf.train(clubs, "popularity") for _ in range(2))
+    file = damaged.folder / "run.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
+    assert command("runs", "--json")["damaged"] == [damaged.id]
+    assert sound.id in command("runs")
+
+
+@pytest.mark.parametrize("name", ["checkpoint.safetensors", "interactions.parquet"])
+def test_a_run_that_cannot_be_resumed_stays_as_it_was(clubs, workspace, name):
+    run = tcncf.train(clubs, "gmf", epochs=1)
+    (file,) = workspace.rglob(name)
+    file.write_bytes(file.read_bytes()[:100])
+    before = files_of(run.folder)
+    for resume in (tcncf.resume, api.submit_resume):
+        with pytest.raises(UserError, match="damaged"):
+            resume(run, more_epochs=2)
+    assert files_of(run.folder) == before and run.status == "finished"
+
+
+@pytest.mark.parametrize("has_checkpoint", [True, False])
+def test_a_studys_run_goes_on_in_a_copy(clubs, has_checkpoint):
+    trained = tcncf.train(clubs, "gmf", epochs=2)
+    run = store.Run(trained.folder.rename(trained.folder.with_name("study-0123")))
+    if not has_checkpoint:
+        run.checkpoint.unlink()
+    before = files_of(run.folder)
+    with pytest.warns(Note, match="study-0123 belongs to a study and stays as it is"):
+        copy = tcncf.resume(run, more_epochs=1)
+    assert files_of(run.folder) == before and not copy.is_of_study
+    assert outcome(copy) == outcome(tcncf.train(clubs, "gmf", epochs=3, patience=0))
+
+
+def test_pages_that_poll_at_once_agree_that_a_run_is_interrupted(clubs):
+    run = api.submit(clubs)
+    run.ticket.unlink()
+    with ThreadPoolExecutor(4) as pages, run.editing():
+        assert set(pages.map(lambda _: store.open_run(run.id).status, range(400))) == {"interrupted"}
+
+
+@pytest.mark.parametrize("hold", ["locked", "editing"])
+def test_deleting_is_all_or_nothing(clubs, hold):
+    runs = [api.submit(clubs, "popularity") for _ in range(3)]
+    with getattr(runs[1], hold)(), pytest.raises(UserError, match="stop it first"):
+        api.delete_runs(runs)
+    assert len(tcncf.runs()) == 3 and runs[0].status == "queued"
+    api.delete_runs(runs)
+    assert not tcncf.runs() and not queue.waiting()
+
+
+def test_a_deleted_run_says_so_and_nothing_brings_it_back(clubs, workspace):
+    run = tcncf.train(clubs, "gmf", epochs=1)
+    run.delete()
+    actions = [tcncf.resume, tcncf.describe, tcncf.train_on_everything, api.exported, api.submit_resume]
+    actions += [lambda run: run.rename("x"), lambda run: run.status, lambda run: run.ranks, lambda run: run.reopen()]
+    actions += [lambda run: api.open_run(run.id), lambda run: tcncf.recommend(run.id, "u0")]
+    for action in actions:
+        with pytest.raises(api.Deleted, match="deleted"):
+            action(run)
+    run.stop()
+    run.report("Epochs", 0.5)
+    run.delete()
+    assert not [*(workspace / "runs").iterdir(), *(workspace / "locks").iterdir()]
+
+
+def test_the_shell_of_a_run_deleted_by_the_first_release_is_no_run(clubs, workspace):
+    (workspace / "runs/study-0123").mkdir(parents=True)
+    (workspace / "runs/study-0123/lock").touch()
+    assert api.all_runs() == ([], [])
+    run = store.create(datasets.save(clubs), api.settings_for(clubs, "popularity"), run_id="study-0123")
+    assert run.status == "interrupted"
+
+
+@pytest.mark.parametrize("split", ["last", "future"])
+def test_training_on_everything_keeps_the_settings_and_the_best_epoch(clubs, command, split):
+    run = tcncf.train(clubs, "gmf", factors=4, rate=0.3, epochs=30, patience=2, split=split)
+    whole = api.open_run(command("train-on-everything", run.id, "--json")["run"])
+    before, after = run.record.settings, whole.record.settings
+    assert len(whole.history) == run.record.best_epoch < len(run.history)
+    assert {name for name in after if after[name] != before[name]} == {"split", "epochs"}
+    assert after.split == "none" and whole.record.test is None and whole.scores.empty
+    assert len(tcncf.recommend(whole, "u0")) == 10
+    with pytest.raises(UserError, match="already trains on everything"):
+        tcncf.train_on_everything(whole)
+    assert api.submit_on_everything(run).id == api.submit_on_everything(run).id == queue.waiting()[0]
+
+
+def test_runs_show_themselves_as_tables(clubs, command):
+    tested = tcncf.train(clubs, "gmf", epochs=2)
+    tested.rename("<b>mine</b>")
+    tcncf.train(clubs, "popularity", split="none")
+    full, sampled = (tested.record.test[ranking]["hr@10"] for ranking in ("full", "sampled"))
+    assert tested.history["hr@10"].to_dict() == {epoch.number: epoch.hr for epoch in tested.record.history}
+    assert tested.scores.set_index(["ranking", "metric"]).loc[("full", "hr@10"), "mean"] == full
+    table = tcncf.runs().table
+    assert list(table["split"]) == ["none", "last"] and list(table["full HR@10"].isna()) == [True, False]
+    for html in (tested._repr_html_(), tcncf.runs()._repr_html_()):
+        assert "&lt;b&gt;mine" in html and str(round(full, 4)) in html
+    assert re.search(f"last +finished +2 +{full:.4f} +{sampled:.4f}", command("runs"))
+
+
+def test_redirected_output_holds_any_title_on_windows(clubs, monkeypatch):
+    tcncf.train(clubs, "popularity").rename("Сталкер")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "Сталкер" in subprocess.check_output([sys.executable, "-m", "tcncf", "runs"]).decode()

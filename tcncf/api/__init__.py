@@ -4,4 +4,5 @@ from tcncf.api.comparing import *
 from tcncf.api.datasets import *
 from tcncf.api.lists import *
 from tcncf.api.parts import *
+from tcncf.api.storage import *
 from tcncf.api.training import *

@@ -1,56 +1,89 @@
-"""Training runs, and looking after them."""
+"""Training runs: here and now, or in the app's queue."""
 
 import shlex
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tcncf.api.datasets import Data, load
-from tcncf.core import plugins, resolving
-from tcncf.core.errors import Note, UserError, worded
-from tcncf.core.progress import Progress, silent
+from tcncf.api.storage import RunLike, as_run
+from tcncf.core import console, plugins, resolving
+from tcncf.core.errors import Note, UserError, option, worded
+from tcncf.core.progress import Progress
 from tcncf.core.settings import Settings, flags
 from tcncf.data.dataset import Dataset
 from tcncf.workspace import datasets, queue, store
 from tcncf.workspace.store import Record, Run
 
-if TYPE_CHECKING:
-    pass
+__all__ = [
+    "can_train_on_everything",
+    "command_for",
+    "describe",
+    "queue_place",
+    "resume",
+    "submit",
+    "submit_on_everything",
+    "submit_resume",
+    "train",
+    "train_on_everything",
+]
 
 
-__all__ = ["as_run", "command_for", "describe", "resume", "runs", "submit", "train"]
+def train(data: Data, model: str = "tcncf", progress: Progress | None = None, **settings: Any) -> Run:
+    """Train here and now. The keywords are settings, and `paper=True` for the paper's own.
+
+    `progress` is called with each phase's name and share done. Without it, a terminal or a notebook shows a bar.
+    """
+    return _execute(_create(load(data), model, "", settings), progress)
 
 
-def train(data: Data, model: str = "tcncf", progress: Progress = silent, **settings: Any) -> Run:
-    """Train here and now. The keywords are settings, and `paper=True` for the paper's own."""
-    run = _execute(_create(load(data), model, "", settings), progress)
-    for note in run.record.notes:
-        warnings.warn(Note(worded(note, "python")), stacklevel=2)
-    return run
+def resume(run: RunLike, more_epochs: int = 0, progress: Progress | None = None) -> Run:
+    """Go on from the last finished epoch. A study's run goes on in a copy, which is the run returned."""
+    return _execute(_reopen(as_run(run), more_epochs, ""), progress)
+
+
+def train_on_everything(run: RunLike, progress: Progress | None = None) -> Run:
+    """A new run for real use: this run's settings and best number of epochs, with nothing held out for a test."""
+    return _execute(_create_on_everything(as_run(run), ""), progress)
 
 
 def submit(data: Data, model: str = "tcncf", owner: str = "", **settings: Any) -> Run:
     """Put a run in the queue of the app that uses the same workspace."""
     queue.check_room(owner)
-    run = _create(load(data), model, owner, settings)
-    queue.add(run)
-    return run
+    return _queued(_create(load(data), model, owner, settings))
 
 
-def resume(run: Run | str, more_epochs: int = 0, progress: Progress = silent) -> Run:
+def submit_resume(run: RunLike, more_epochs: int = 0, owner: str = "") -> Run:
+    """`resume`, in the app's queue."""
+    queue.check_room(owner)
+    return _queued(_reopen(as_run(run), more_epochs, owner))
+
+
+def submit_on_everything(run: RunLike, owner: str = "") -> Run:
+    """`train_on_everything`, in the app's queue. Asking again while that run waits or trains gives the same run."""
     run = as_run(run)
-    run.reopen(more_epochs)
-    return _execute(run, progress)
+    wanted = (run.record.data_key, _settings_on_everything(run), owner)
+    for other, record in store.all_runs()[0]:
+        if (record.data_key, record.settings, record.owner) == wanted and other.status in ("queued", "running"):
+            return other
+    queue.check_room(owner)
+    return _queued(_create_on_everything(run, owner))
 
 
-def runs() -> list[Run]:
-    """Newest first."""
-    return [run for run, _ in store.all_runs()[0]]
+def can_train_on_everything(record: Record) -> bool:
+    return record.settings.split != "none" and bool(record.history)
 
 
-def describe(run: Run) -> dict[str, Any]:
+def queue_place(run: RunLike) -> int | None:
+    """Counted from 1; None if the run is not waiting."""
+    run_id, waiting = as_run(run).id, queue.waiting()
+    return waiting.index(run_id) + 1 if run_id in waiting else None
+
+
+def describe(run: RunLike) -> dict[str, Any]:
     """What the command line prints as JSON."""
+    run = as_run(run)
     record = run.record
     settings = record.settings
     return {
@@ -59,7 +92,7 @@ def describe(run: Run) -> dict[str, Any]:
         "status": run.status,
         "message": worded(record.message, "command"),
         "notes": [worded(note, "command") for note in record.notes],
-        "data": record.data_name,
+        "data": run.data_name,
         "model": settings.model,
         "factors": settings.get("factors"),
         "seed": settings.get("seed", 0),
@@ -81,9 +114,15 @@ def command_for(record: Record) -> str:
         wanted["epochs"] = len(record.history)
     with suppress(UserError):  # without its data or its plug-in, every setting is spelled out
         wanted = _beyond_defaults(datasets.load(record.data_key), wanted)
-    named = datasets.find(record.data_name)
-    source = record.data_name if named and named.key == record.data_key else record.data_key
-    return shlex.join(["tcncf", "train", source, *flags(wanted), *_plugin_flags(record.settings)])
+    return shlex.join(["tcncf", "train", _source_of(record), *flags(wanted), *_plugin_flags(record.settings)])
+
+
+def _source_of(record: Record) -> str:
+    """The data's present name, if that leads to it; otherwise its key."""
+    stored = datasets.find(record.data_key)
+    if stored and datasets.find(stored.name) == stored:
+        return stored.name
+    return record.data_key
 
 
 def _beyond_defaults(data: Dataset, wanted: dict[str, Any]) -> dict[str, Any]:
@@ -109,10 +148,6 @@ def _plugin_flags(settings: Settings) -> list[str]:
     return [word for plugin in sorted(filter(None, found)) for word in ("--plugin", Path(plugin.path).name)]
 
 
-def as_run(run: Run | str) -> Run:
-    return run if isinstance(run, Run) else store.open_run(run)
-
-
 def _create(data: Dataset, model: str, owner: str, chosen: dict[str, Any]) -> Run:
     from tcncf.training import defaults
 
@@ -120,9 +155,50 @@ def _create(data: Dataset, model: str, owner: str, chosen: dict[str, Any]) -> Ru
     return store.create(datasets.save(data), settings, owner, notes=defaults.notes_on(settings, chosen))
 
 
-def _execute(run: Run, progress: Progress) -> Run:
-    with run.locked():
+def _reopen(run: Run, more_epochs: int, owner: str) -> Run:
+    """Everything is checked first, so that a refusal leaves the run as it was."""
+    from tcncf.workspace import runner
+
+    record = run.record
+    if more_epochs < 0:
+        raise UserError(f"{option('more_epochs')} cannot be below 0.")
+    if more_epochs and "epochs" not in record.settings:
+        raise UserError(f"{record.settings.model} is fitted in one step, so it cannot train for more epochs.")
+    runner.check_resumable(run)
+    if not run.is_of_study:
+        run.reopen(more_epochs)
+        return run
+    if record.outcome == "finished" and not more_epochs:
+        raise UserError(f"Run {run.id} has finished; to train a copy of it for longer, give {option('more_epochs')}.")
+    how = "goes on in this copy" if run.checkpoint.exists() else "is trained again from the start in this copy"
+    return run.reopened_copy(more_epochs, owner, f"Run {run.id} belongs to a study and stays as it is; it {how}.")
+
+
+def _settings_on_everything(run: Run) -> Settings:
+    record = run.record
+    if record.settings.split == "none":
+        raise UserError(f"Run {run.id} already trains on everything.")
+    if not record.history:
+        raise UserError(f"Run {run.id} has not finished an epoch, so its best number of epochs is not known.")
+    return resolving.changed(record.settings, split="none", epochs=record.best_epoch, patience=0)
+
+
+def _create_on_everything(run: Run, owner: str) -> Run:
+    settings = _settings_on_everything(run)
+    data = datasets.save(datasets.read(run.data_folder))
+    return store.create(data, settings, owner, name=f"{run.record.name}, on everything")
+
+
+def _queued(run: Run) -> Run:
+    queue.add(run)
+    return run
+
+
+def _execute(run: Run, progress: Progress | None) -> Run:
+    with run.locked(), console.progress_or_bar(progress) as progress:
         from tcncf.workspace import runner
 
         runner.execute(run, progress)
+    for note in run.record.notes:
+        warnings.warn(Note(worded(note, "python")), stacklevel=3)
     return run

@@ -17,6 +17,7 @@ COMMANDS = {
     "data": ("data", "data"),
     "train": ("train", "train"),
     "resume": ("train", "resume"),
+    "train-on-everything": ("runs", "train_on_everything"),
     "recommend": ("recommend", "recommend"),
     "study": ("study", "study"),
     "runs": ("runs", "runs"),

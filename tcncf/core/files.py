@@ -54,7 +54,7 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _patiently(lambda: draft.replace(path))
+        move(draft, path)
     except OSError as error:
         if error.filename == str(draft):  # a name that the user has never seen
             raise OSError(error.errno, error.strerror, str(path)) from error
@@ -80,10 +80,15 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def move(path: Path, destination: Path) -> None:
+    """In one step, within one disk."""
+    _patiently(lambda: path.replace(destination))
+
+
 def remove_folder(path: Path) -> None:
     """It is gone in one step, so nobody sees half of it."""
     hidden = _hidden_beside(path)
-    _patiently(lambda: path.rename(hidden))
+    move(path, hidden)
     shutil.rmtree(hidden)
 
 

@@ -55,6 +55,13 @@ def is_working(lock: Path) -> bool:
         return False
 
 
+def discard(lock: Path) -> None:
+    """Once what it guarded is gone."""
+    for path in (lock, _note_of(lock)):
+        with suppress(OSError):
+            path.unlink()
+
+
 def _note_of(lock: Path) -> Path:
     return lock.with_name(f"{lock.name}-holder.json")
 

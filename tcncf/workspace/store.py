@@ -1,104 +1,117 @@
 """The run store: a folder of plain files for each run. docs/architecture.md describes them.
 
-Whoever changes a run holds its lock. The system frees a dead process's lock, which is how a run that
-was cut off is told from one that is still training.
+Whoever changes a run holds its lock, and looking at one takes none. Locks lie outside the runs' folders, so
+that taking one cannot bring a deleted folder back.
 """
 
 import json
 import re
 import secrets
 import shutil
+import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
 
-from tcncf.core import files, resolving
-from tcncf.core.errors import UserError
+from tcncf.core import console, files, locks, resolving
+from tcncf.core.errors import UserError, by_interface
 from tcncf.core.paths import home
-from tcncf.core.progress import Epoch
 from tcncf.core.settings import Settings, spelled
 from tcncf.data.split import Split
 from tcncf.data.splits import split_of
-from tcncf.workspace import datasets, migration
+from tcncf.workspace import datasets, summaries
 from tcncf.workspace.datasets import Stored
+from tcncf.workspace.record import Record, parsed
 
-FORMAT = 2
+RUN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 STUDY_PREFIX = "study-"
+MAX_NAME_LENGTH = 100
+MAX_ROWS_SHOWN = 20
 Status = Literal["queued", "running", "interrupted", "stopped", "finished", "failed"]
 
 
-class Record(BaseModel):
-    format: int = FORMAT
-    version: str = Field(default_factory=lambda: version("tcncf"))
-    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    name: str
-    data_key: str = Field(pattern="^[0-9a-f]{16}$")
-    data_name: str
-    settings: Settings
-    owner: str = ""
-    outcome: Literal["stopped", "finished", "failed"] | None = None
-    message: str = ""
-    # What was asked for and could not be applied, and anything else to know when reading the results.
-    notes: list[str] = []
-    # Whether the model was tested on its training interactions alone, as format 1's classical models were.
-    reads_training_only: bool = False
-    hardware: str = ""
-    prepare_seconds: float = 0
-    prepare_busy_seconds: float = 0
-    history: list[Epoch] = []
-    best_epoch: int = 0
-    # HR@10 and NDCG@10 of popularity on validation: the reference line of the live curves.
-    popularity: tuple[float, float] | None = None
-    test: dict[str, dict[str, float]] | None = None
-    reach: dict[str, float] | None = None
-
-    @property
-    def split_key(self) -> tuple[Any, ...]:
-        """Runs are tested on the same items, against the same negatives, where this is equal."""
-        return self.data_key, self.settings["split"], self.settings.get("cut"), self.settings.get("split_seed")
-
-    @property
-    def busy_seconds(self) -> float:
-        return self.prepare_busy_seconds + sum(epoch.busy_seconds for epoch in self.history)
-
-    @property
-    def train_seconds(self) -> float:
-        return self.prepare_seconds + sum(epoch.seconds for epoch in self.history)
+class Deleted(UserError):
+    """The run's folder is gone."""
 
 
 class Run:
+    """A handle on a run's folder. Every property reads the folder anew, since another process may be training."""
+
     def __init__(self, folder: Path) -> None:
-        self.folder, self.id = folder, folder.name
-        self.checkpoint, self.weights = folder / "checkpoint.safetensors", folder / "model.safetensors"
-        self.ranks_file, self.stop_file = folder / "ranks.parquet", folder / "stop"
-        self.ticket = folder.parent.parent / "queue" / self.id
+        self.folder = folder
+        self.id = folder.name
+        self.checkpoint = folder / "checkpoint.safetensors"
+        self.weights = folder / "model.safetensors"
+        self.ranks_file = folder / "ranks.parquet"
+        self.progress_file = folder / "progress.json"
+        self.stop_file = folder / "stop"
+        workspace = folder.parent.parent
+        self.ticket = workspace / "queue" / self.id
+        self.lock_file = workspace / "locks" / self.id
+
+    def __repr__(self) -> str:
+        return f"Run({self.id!r})"
+
+    def _repr_html_(self) -> str:
+        return summaries.html(self.summary.dropna().to_frame(), header=False)
 
     @property
     def is_of_study(self) -> bool:
         return self.id.startswith(STUDY_PREFIX)
 
-    def __repr__(self) -> str:
-        return f"Run({self.id!r})"
+    @property
+    def exists(self) -> bool:
+        """Release 0.1 could leave an empty shell of a deleted run, which does not count."""
+        try:
+            return any(path.name not in ("lock", "stop") for path in self.folder.iterdir())
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def check_exists(self) -> None:
+        if not self.exists:
+            raise Deleted(f"Run {self.id} was deleted.")
 
     @property
     def record(self) -> Record:
         try:
-            return _parsed(self.id, (self.folder / "run.json").read_bytes()).model_copy()
+            return parsed(self.id, files.read(self.folder / "run.json")).model_copy()
         except (OSError, ValueError) as error:
+            self.check_exists()
             raise UserError(f"Run {self.id} is damaged: its run.json cannot be read.") from error
+
+    @property
+    def summary(self) -> pd.Series:
+        """What it is, where it stands, and its main test scores."""
+        return pd.Series(self._row(), name=self.id)
+
+    def _row(self) -> dict[str, Any]:
+        return summaries.row(self.id, self.record, self.data_name, self.status)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each epoch: its seconds, its losses and its scores on validation."""
+        return summaries.history(self.record)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each test metric under each ranking: its mean, and the margin of its 95% interval."""
+        return summaries.scores(self.record)
 
     @property
     def data_folder(self) -> Path:
         return self.folder.parent.parent / "data" / self.record.data_key
+
+    @property
+    def data_name(self) -> str:
+        """What the data set is called now; its record has the name that it had then."""
+        with suppress(OSError, ValueError, KeyError, files.NewerFormat):
+            return files.read_versioned(self.data_folder / datasets.HEADER, datasets.FORMAT)["name"]
+        return self.record.data_name
 
     @property
     def split(self) -> Split:
@@ -108,41 +121,52 @@ class Run:
         files.write(self.folder / "run.json", record.model_dump_json(indent=1))
 
     @contextmanager
-    def locked(self, wait: float = 1.0) -> Iterator[None]:
-        lock = FileLock(self.folder / "lock")
-        try:
-            lock.acquire(timeout=wait, poll_interval=0.005)
-        except Timeout:
-            raise Busy(f"Run {self.id} is training; stop it first.") from None
-        try:
+    def locked(self) -> Iterator[None]:
+        """The lock for training. Meanwhile the run's status is "running"."""
+        self.check_exists()
+        with locks.working(self.lock_file, f"Run {self.id} is already training."):
+            self.check_exists()
             yield
-        finally:
-            lock.release()
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """The same lock, for a short change."""
+        self.check_exists()
+        with locks.editing(self.lock_file, f"Run {self.id} is training; stop it first."):
+            self.check_exists()
+            yield
+
+    @contextmanager
+    def new_folder(self) -> Iterator[Path]:
+        if self.folder.is_dir() and not self.exists:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        with files.new_folder(self.folder) as draft:
+            yield draft
 
     @property
     def status(self) -> Status:
+        # In the order in which a run moves, so that one that moves meanwhile is found further on.
         if self.ticket.exists():
             return "queued"
+        is_training = locks.is_working(self.lock_file)
         if outcome := self.record.outcome:
             return outcome
-        try:
-            with self.locked(wait=0):
-                waiting: Status = "queued" if self.ticket.exists() else "interrupted"
-                return self.record.outcome or ("stopped" if self.stop_file.exists() else waiting)
-        except Busy:
+        if is_training:
             return "running"
+        return "stopped" if self.stop_file.exists() else "interrupted"
 
     @property
     def ranks(self) -> pd.DataFrame:
         try:
             return pd.read_parquet(self.ranks_file)
         except (OSError, ValueError) as error:
+            self.check_exists()
             raise UserError(f"Run {self.id} has no test ranks that can be read.") from error
 
     @property
     def progress(self) -> tuple[str, float]:
         with suppress(OSError, ValueError):
-            phase, done = json.loads((self.folder / "progress.json").read_bytes())
+            phase, done = json.loads(self.progress_file.read_bytes())
             return phase, done
         return "Starting", 0.0
 
@@ -150,37 +174,50 @@ class Run:
         # Not worth a flush to disk, and a reader may hold the file open for a moment on Windows.
         with suppress(OSError):
             (self.folder / ".progress").write_text(json.dumps([phase, done]))
-            (self.folder / ".progress").replace(self.folder / "progress.json")
+            (self.folder / ".progress").replace(self.progress_file)
 
     def stop(self) -> None:
-        self.stop_file.touch()
+        with suppress(FileNotFoundError):  # a deleted run needs no stopping
+            self.stop_file.touch()
         self.ticket.unlink(missing_ok=True)
 
     def reopen(self, more_epochs: int = 0) -> None:
         """Make an ended run trainable again: up to its own limit, or for exactly `more_epochs`."""
-        with self.locked():
+        with self.editing():
             record = self.record
             if record.history and record.outcome == "finished" and not self.checkpoint.exists():
-                raise UserError(f"Run {self.id} has no checkpoint to go on from; train it anew.")
-            if more_epochs:
-                record.settings = resolving.changed(
-                    record.settings, epochs=len(record.history) + more_epochs, patience=0
-                )
+                raise UserError(f"Run {self.id} has finished, and has no checkpoint to go on from; train it anew.")
             self.stop_file.unlink(missing_ok=True)
             self.report("Starting", 0)
-            self.save(record.model_copy(update={"outcome": None, "message": ""}))
+            self.save(_reopened(record, more_epochs))
+
+    def reopened_copy(self, more_epochs: int, owner: str, note: str) -> "Run":
+        """Like `reopen`, in a new run. Without a checkpoint, the copy trains from the start."""
+        copy = _new_run()
+        with self.editing(), copy.new_folder() as draft:
+            record = _reopened(self.record, more_epochs)
+            if self.checkpoint.exists():
+                shutil.copyfile(self.checkpoint, Run(draft).checkpoint)
+            else:
+                record.history = []
+                record.best_epoch = 0
+            record.name += " (copy)"
+            record.created = datetime.now(UTC)
+            record.owner = owner
+            record.notes = [*record.notes, note]
+            record.test = None
+            record.reach = None
+            Run(draft).save(record)
+        return copy
 
     def rename(self, name: str) -> None:
         if not name.strip():
             raise UserError("A run's name cannot be empty.")
-        with self.locked():
-            self.save(self.record.model_copy(update={"name": name.strip()[:100]}))
+        with self.editing():
+            self.save(self.record.model_copy(update={"name": name.strip()[:MAX_NAME_LENGTH]}))
 
     def delete(self) -> None:
-        with self.locked():
-            self.ticket.unlink(missing_ok=True)
-            self.stop_file.touch()
-        shutil.rmtree(self.folder)
+        delete_all([self])
 
     @property
     def bytes_used(self) -> int:
@@ -189,42 +226,65 @@ class Run:
         return 0
 
 
-class Busy(UserError):
-    pass
+class RunList(list[Run]):
+    """A list of runs that shows itself as a table."""
 
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = []
+        for run in self:
+            with suppress(Deleted):
+                rows.append(run._row())
+        return summaries.table(rows)
 
-@lru_cache(maxsize=2000)
-def _parsed(run_id: str, content: bytes) -> Record:
-    """Pages read every run's record on every click, and few have changed."""
-    return Record.model_validate(migration.record(files.parse_versioned(run_id, content, FORMAT)) | {"format": FORMAT})
+    def _repr_html_(self) -> str:
+        return summaries.html(self.table, index=False, max_rows=MAX_ROWS_SHOWN)
 
 
 def create(
-    data: Stored, settings: Settings, owner: str = "", run_id: str = "", label: str = "", notes: Sequence[str] = ()
+    data: Stored,
+    settings: Settings,
+    owner: str = "",
+    run_id: str = "",
+    label: str = "",
+    notes: Sequence[str] = (),
+    name: str = "",
 ) -> Run:
-    """Where a run with that id exists, it is the one returned."""
+    """Where a run with that id exists, it is the one returned. A `label` stands for the model in its name."""
     factors = f", {settings.factors} factors" if "factors" in settings else ""
     if not label and settings.get("channels") != resolving.resolve({"model": settings.model}).get("channels"):
         label = f"{settings.model} with {spelled(settings.channels)}"
     record = Record(
-        name=(label or settings.model) + factors,
+        name=name or (label or settings.model) + factors,
         data_key=data.key,
         data_name=data.name,
         settings=settings,
         owner=owner,
         notes=list(notes),
     )
-    folder = home() / "runs" / (run_id or f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
-    with files.new_folder(folder) as draft:
+    run = Run(home() / "runs" / run_id) if run_id else _new_run()
+    with run.new_folder() as draft:
         Run(draft).save(record)
-    return Run(folder)
+    return run
+
+
+def _new_run() -> Run:
+    return Run(home() / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
+
+
+def _reopened(record: Record, more_epochs: int) -> Record:
+    settings = record.settings
+    if more_epochs:
+        settings = resolving.changed(settings, epochs=len(record.history) + more_epochs, patience=0)
+    return record.model_copy(update={"settings": settings, "outcome": None, "message": ""})
 
 
 def open_run(run_id: str) -> Run:
-    folder = home() / "runs" / run_id
-    if not re.fullmatch(r"[\w-]{1,64}", run_id) or not folder.is_dir():
-        raise UserError(f"There is no run {run_id!r}; `tcncf runs` lists them.")
-    return Run(folder)
+    run = Run(home() / "runs" / run_id)
+    if not RUN_ID.fullmatch(run_id) or not run.exists:
+        listing = by_interface(python="tcncf.runs()", command=f"`{console.program()} runs`", app="the Runs page")
+        raise Deleted(f"There is no run {run_id!r}: it was deleted, or never here; {listing} lists the runs.")
+    return run
 
 
 def all_runs() -> tuple[list[tuple[Run, Record]], list[tuple[Run, str]]]:
@@ -233,6 +293,36 @@ def all_runs() -> tuple[list[tuple[Run, Record]], list[tuple[Run, str]]]:
     for run in map(Run, files.folders(home() / "runs")):
         try:
             sound.append((run, run.record))
+        except Deleted:
+            continue
         except UserError as error:
             damaged.append((run, str(error)))
     return sorted(sound, key=lambda pair: pair[1].created, reverse=True), damaged
+
+
+def delete_all(runs: Iterable[Run]) -> None:
+    """All of them; or none, if one is training."""
+    present = [run for run in runs if run.exists]
+    if not present:
+        return
+    with tempfile.TemporaryDirectory(prefix=".", dir=present[0].folder.parent) as waste:
+        _move_all(present, Path(waste))
+    for run in present:
+        run.ticket.unlink(missing_ok=True)
+        locks.discard(run.lock_file)
+
+
+def _move_all(runs: list[Run], waste: Path) -> None:
+    for run in runs:
+        if locks.is_working(run.lock_file):
+            raise locks.Busy(f"Run {run.id} is training, so nothing was deleted; stop it first.")
+    moved = []
+    try:
+        for run in runs:
+            with suppress(Deleted), run.editing():
+                files.move(run.folder, waste / run.id)
+                moved.append(run)
+    except BaseException:  # one began to train just now, say
+        for run in moved:
+            files.move(waste / run.id, run.folder)
+        raise
