@@ -1,124 +1,156 @@
-from functools import partial
+from contextlib import suppress
 
 import pandas as pd
 import streamlit as st
 
+from tcncf import api
+from tcncf.core import registry, resolving
 from tcncf.core.settings import spelled
-from tcncf.ui import visitors, widgets
-from tcncf.ui.widgets import plain
-from tcncf.workspace import archive, store
-from tcncf.workspace.store import Record, Run
+from tcncf.ui import run_dialogs, visitors, widgets
+from tcncf.ui.widgets import IN_URL, plain
+
+Listed = list[tuple[api.Run, api.Record]]
+
+SEARCHED = ("name", "data", "question", "status", "id")
+SCORES = ("full HR@10", "full NDCG@10", "sampled HR@10")
 
 
-def megabytes(runs: list[Run]) -> str:
-    return f"{sum(run.bytes_used for run in runs) / 1e6:,.0f} MB"
-
-
-@st.dialog("Delete for good?")
-def confirm_delete(runs: list[Run]) -> None:
-    st.markdown(
-        f"This removes {len(runs)} run{'s' * (len(runs) > 1)} and frees {megabytes(runs)}. It cannot be undone."
-    )
-    if st.button("Yes, delete", type="primary"):
-        with widgets.errors_shown():
-            for run in runs:
-                run.delete()
-            st.rerun()
-
-
-@st.dialog("Rename")
-def rename(run: Run, record: Record) -> None:
-    name = st.text_input("Name", record.name, max_chars=100, help="Shown wherever a run is chosen.")
-    if st.button("Save", type="primary"):
-        with widgets.errors_shown():
-            run.rename(name)
-            st.rerun()
-
-
-@st.dialog("Import a run")
-def import_run() -> None:
-    if file := st.file_uploader("Exported run", "zip", help="A file from Export, here or on another machine."):
-        with widgets.errors_shown():
-            archive.import_run(file.getvalue(), visitors.current())
-            st.rerun()
-
-
-def row_of(run: Run, record: Record) -> dict[str, object]:
-    scores = {f"{kind} HR@10": record.test and record.test[kind]["hr@10"] for kind in ("sampled", "full")}
-    return (
-        {"name": record.name, "data": record.data_name, "status": run.status, "seed": record.settings.get("seed")}
-        | {"epochs": len(record.history), **scores, "seconds": record.train_seconds, "MB": run.bytes_used / 1e6}
-        | {"created": f"{record.created.astimezone():%Y-%m-%d %H:%M}", "id": run.id}
-    )
-
-
-def settings_table(chosen: list[tuple[Run, Record]]) -> pd.DataFrame:
-    columns = {
-        f"{n}. {record.name}": {name: spelled(getattr(record.settings, name)) for name in record.settings}
-        for n, (_, record) in enumerate(chosen, 1)
+def row_of(run: api.Run, record: api.Record) -> dict[str, object]:
+    summary = run.summary
+    return {
+        "name": record.name,
+        "data": summary["data"],
+        "question": registry.title_of("split", summary["split"]),
+        "status": summary["status"],
+        "seed": record.settings.get("seed"),
+        "epochs": summary["epochs"],
+        **{score: summary[score] for score in SCORES},
+        "seconds": summary["seconds"],
+        "MB": run.bytes_used / 1e6,
+        "created": f"{record.created.astimezone():%Y-%m-%d %H:%M}",
+        "id": run.id,
     }
+
+
+def filter_bar(runs: Listed) -> tuple[Listed, list[str]]:
+    """The runs that the switches let through, and the words to look for."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        help_ = "Words in a run's name, data, question, status or id."
+        text = st.text_input("Filter", key="filter", icon=":material/search:", help=help_, width=360, **IN_URL)
+        help_ = "List only the runs that were started or imported in this browser."
+        only_mine = visitors.is_shared() and st.toggle("Mine", key="mine", help=help_, **IN_URL)
+        help_ = "List the runs that studies made as well."
+        with_studies = st.toggle("Studies' runs", key="studies", help=help_, **IN_URL)
+        st.space("stretch")
+        if st.button("Import", icon=":material/upload:"):
+            run_dialogs.import_run()
+    if only_mine:
+        runs = [(run, record) for run, record in runs if visitors.may_change(record.owner)]
+    if not with_studies:
+        ticked = st.session_state.get("ticked_runs", [])  # as a run is once it has been imported
+        runs = [(run, record) for run, record in runs if not run.is_of_study or run.id in ticked]
+    return runs, text.casefold().split()
+
+
+def matching_rows(runs: Listed, words: list[str]) -> list[dict[str, object]]:
+    rows = []
+    for run, record in runs:
+        with suppress(api.Deleted):
+            row = row_of(run, record)
+            text = " ".join(str(row[column]) for column in SEARCHED).casefold()
+            if all(word in text for word in words):
+                rows.append(row)
+    return rows
+
+
+def tick_runs(rows: pd.DataFrame) -> list[str]:
+    """Streamlit keeps ticks by position, which changes when anyone starts a run. We keep them by id."""
+    ids = rows["id"].tolist()
+    key = f"table_{hash(tuple(ids))}"
+
+    def remember() -> None:
+        st.session_state["ticked_runs"] = [ids[place] for place in st.session_state[key].selection.rows]
+
+    ticked = [run_id for run_id in st.session_state.get("ticked_runs", []) if run_id in ids]
+    formats = {name: st.column_config.NumberColumn(format="%.1f") for name in ("seconds", "MB")}
+    selection = {"selection": {"rows": [ids.index(run_id) for run_id in ticked]}}
+    widgets.table(rows, key=key, on_select=remember, selection_default=selection, column_config=formats)
+    return ticked
+
+
+def say_if_ticked_runs_are_gone(known: set[str]) -> None:
+    ticked = st.session_state.get("ticked_runs", [])
+    if gone := [run_id for run_id in ticked if run_id not in known]:
+        st.info(f"Deleted elsewhere since you ticked it: {plain(', '.join(gone))}.", icon=":material/delete:")
+        st.session_state["ticked_runs"] = [run_id for run_id in ticked if run_id in known]
+
+
+def actions(chosen: Listed) -> None:
+    run, record = chosen[0]
+    is_one = len(chosen) == 1
+    is_mine = all(visitors.may_change(its.owner) for _, its in chosen)
+    not_mine = None if is_mine else "Only your own runs."
+    with st.container(horizontal=True):
+        if st.button("Open", icon=":material/show_chart:", disabled=not is_one):
+            widgets.go("train", run)
+        if st.button("Rename", icon=":material/edit:", disabled=not (is_one and is_mine), help=not_mine):
+            run_dialogs.rename(run, record.name)
+        if st.button("Export", icon=":material/download:", disabled=not is_one):
+            run_dialogs.export(run)
+        wants_everything = st.button(
+            "Train on everything",
+            icon=":material/all_inclusive:",
+            disabled=not (is_one and api.can_train_on_everything(record)),
+            help="A new run for real use: the same settings and best number of epochs, with nothing held out.",
+        )
+        if st.button("Delete", icon=":material/delete:", disabled=not is_mine, help=not_mine):
+            run_dialogs.delete({each: its.name for each, its in chosen})
+    if wants_everything:
+        widgets.go("train", api.submit_on_everything(run, visitors.current()))
+
+
+def settings_table(chosen: Listed) -> pd.DataFrame:
+    columns = {}
+    for number, (_, record) in enumerate(chosen, 1):
+        columns[f"{number}. {record.name}"] = {name: spelled(value) for name, value in record.settings.items()}
     table = pd.DataFrame(columns)
     if len(chosen) > 1:
         table = table[table.nunique(axis=1, dropna=False) > 1]
-    return table.rename(index=lambda name: name.replace("_", " ").capitalize()).reset_index(names="setting")
+    titles = {name: setting.title for name, setting in resolving.every_setting().items()}
+    return table.rename(index=titles).reset_index(names="setting")
 
 
 widgets.heading("Runs", "Everything trained in this workspace: compare settings, rename, export or delete.")
-runs, damaged = store.all_runs()
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    help_ = "Words in a run's name, data, status or id."
-    words = st.text_input("Filter", icon=":material/search:", help=help_, width=360, disabled=not runs).lower().split()
-    with_studies = st.toggle("Studies' runs", help="List the runs that studies made as well.", disabled=not runs)
-    st.space("stretch")
-    if st.button("Import", icon=":material/upload:"):
-        import_run()
-for run, reason in damaged:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(plain(reason), icon=":material/broken_image:")
-        if not visitors.is_shared() and st.button("Delete", key=run.id):
-            confirm_delete([run])
+runs, damaged = api.all_runs()
+by_id = {run.id: (run, record) for run, record in runs}
+listed, words = filter_bar(runs)
+with st.container():  # one place for every notice, so that the table stays where it is
+    say_if_ticked_runs_are_gone(set(by_id))
+    for run, reason in damaged:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(plain(reason), icon=":material/broken_image:")
+            if not visitors.is_shared() and st.button("Delete", key=run.id):
+                run_dialogs.delete({run: run.id})
 if not runs:
     widgets.empty_state("Nothing has been trained yet.", "Train a model", "train")
     st.stop()
 
-rows = [((run, record), row_of(run, record)) for run, record in runs if with_studies or not run.is_of_study]
-rows = [
-    (pair, row)
-    for pair, row in rows
-    if all(word in "{name} {data} {status} {id}".format(**row).lower() for word in words)
-]
-st.caption(f"{len(rows)} of {len(runs)} runs shown. Together, all use {megabytes([run for run, _ in runs])} of disk.")
+rows = matching_rows(listed, words)
+disk = run_dialogs.megabytes([run for run, _ in runs])
+st.caption(f"{len(rows)} of {len(runs)} runs shown. Together, all use {disk} of disk.")
 if not rows:
-    st.info("No run matches. Clear the filter, or switch on studies' runs.")
+    st.info("No run matches. Clear the filter, or change the switches beside it.")
     st.stop()
-tenths = {name: st.column_config.NumberColumn(format="%.1f") for name in ("seconds", "MB")}
-key = f"table_{hash(tuple(row['id'] for _, row in rows))}"  # a new list must not inherit the old one's ticks
-picked = widgets.table(pd.DataFrame(row for _, row in rows), on_select="rerun", key=key, column_config=tenths)
-chosen = [rows[index][0] for index in picked.selection.rows]
+table = pd.DataFrame(rows).astype({"seed": "Int64"} | dict.fromkeys(SCORES, float))
+chosen = [by_id[run_id] for run_id in tick_runs(table)]
 if not chosen:
     st.caption("Tick one run to open, rename or export it, or several to see how their settings differ.")
     st.stop()
 
-(run, record), is_one = chosen[0], len(chosen) == 1
-is_mine = all(visitors.may_change(record.owner) for _, record in chosen)
-with st.container(horizontal=True):
-    if st.button("Open", icon=":material/show_chart:", disabled=not is_one):
-        widgets.go("train", run)
-    if st.button("Rename", icon=":material/edit:", disabled=not (is_one and is_mine)):
-        rename(run, record)
-    widgets.download(
-        "Export",
-        partial(archive.export_run, run),
-        f"{run.id}.zip",
-        disabled=not is_one or run.status == "running",
-        help="One file, with the run's data set in it.",
-    )
-    if st.button(
-        "Delete", icon=":material/delete:", disabled=not is_mine, help=None if is_mine else "Only your own runs."
-    ):
-        confirm_delete([run for run, _ in chosen])
-widgets.section("Settings" if is_one else "Settings that differ")
-if (settings := settings_table(chosen)).empty:
+actions(chosen)
+widgets.section("Settings" if len(chosen) == 1 else "Settings that differ")
+settings = settings_table(chosen)
+if settings.empty:
     st.caption("None: these runs have the same settings.")
 else:
     widgets.table(settings, height="content", width="content")
