@@ -11,7 +11,7 @@ from tcncf.core.settings import Setting, Settings, spelled
 from tcncf.ui.widgets import IN_URL
 
 FACTOR_SIZES = [4, 8, 16, 32, 64, 128]
-GROUP_ORDER = ["Network", "Negatives and loss", "Optimiser", "Protocol"]
+GROUP_ORDER = ["Negatives and loss", "Network", "Optimiser", "Protocol"]
 
 
 def settings_form(data: Dataset) -> dict[str, Any]:
@@ -45,8 +45,7 @@ def settings_form(data: Dataset) -> dict[str, Any]:
         )
     if "epochs" in settings:
         chosen["epochs"] = _control(declared["epochs"], settings.epochs)
-    # Scrolling, so that the button and the curves stay in sight.
-    with st.expander("More settings"), st.container(height=400 if "epochs" in chosen else "content", border=False):
+    with st.expander("More settings"):
         if "optimiser" in settings:
             help_ = "SGD with the paper's batch and rate for this factor size, and nothing of ours. It learns slowly."
             chosen["paper"] = st.toggle("The paper's own settings", key="paper", help=help_, **IN_URL)
