@@ -9,12 +9,15 @@ import streamlit as st
 
 from tcncf.data import sources
 from tcncf.data.dataset import Dataset, Side
-from tcncf.ui.widgets import IN_URL
+from tcncf.ui import address
 from tcncf.workspace import datasets
 from tcncf.workspace.store import Record, Run
 
 # A longer list than this is searched on the server instead of being sent to the browser.
 MAX_OPTIONS = 300
+DATA_HELP = (
+    "sample holds real film ratings, shop real purchases, and synthetic is generated. Add more on the Data page."
+)
 
 
 def data_names() -> dict[str, str]:
@@ -39,8 +42,7 @@ def choose_data(key: str = "data") -> Dataset:
     names = data_names()
     if st.session_state.get("chosen_data") in names and key not in st.session_state and key not in st.query_params:
         st.session_state[key] = st.session_state["chosen_data"]
-    help_ = "sample holds real film ratings; synthetic is generated. Add more on the Data page."
-    name = st.selectbox("Data", names, key=key, help=help_, **IN_URL)
+    name = st.selectbox("Data", names, help=DATA_HELP, **address.kept(key, names))
     st.session_state["chosen_data"] = name
     return dataset(names[name])
 
@@ -59,6 +61,8 @@ def choose_run(runs: list[tuple[Run, Record]], help_: str) -> tuple[Run, Record]
     """The run in the URL, or the one last looked at, or else the first."""
     by_id = {run.id: (run, record) for run, record in runs}
     wanted = st.session_state.pop("next_run", None) or st.query_params.get("run") or st.session_state.get("chosen_run")
+    if wanted not in by_id and wanted and wanted == st.query_params.get("run"):
+        address.not_applied("run", wanted, "That run is not one of the choices here; it may have been deleted.")
     st.session_state["run_picker"] = wanted if wanted in by_id else next(iter(by_id))
 
     def picked() -> None:
@@ -67,8 +71,7 @@ def choose_run(runs: list[tuple[Run, Record]], help_: str) -> tuple[Run, Record]
     labels = {run.id: run_label(run, record) for run, record in runs}
     chosen = st.selectbox("Run", labels, format_func=labels.__getitem__, key="run_picker", on_change=picked, help=help_)
     st.session_state["chosen_run"] = chosen
-    if st.query_params.get("run") != chosen:
-        st.query_params["run"] = chosen
+    address.write("run", chosen)
     return by_id[chosen]
 
 

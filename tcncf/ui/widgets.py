@@ -20,9 +20,15 @@ from tcncf.workspace.store import Run
 
 IN_URL: dict[str, Any] = {"bind": "query-params"}
 KEPT: dict[str, Any] = {"persist_state": "session"}
+# On a phone, a chart's toolbars would cover its labels.
+_PAGE_STYLE = """<style>
+@media (min-width: 900px) { [data-testid="stMainBlockContainer"] { padding: 3.9rem 2.5rem 4rem; } }
+@media (max-width: 640px) { .modebar-container, [data-testid="stElementToolbar"] { display: none !important; } }
+</style>"""
 
 
 def heading(title: str, purpose: str) -> None:
+    st.html(_PAGE_STYLE)
     with st.container(gap=None):
         st.title(title, anchor=False)
         st.markdown(f":gray[{purpose}]")
