@@ -12,6 +12,7 @@ from tcncf.cli.terminal import err, out, print_json, print_table, printable, pro
 from tcncf.core import console
 
 _COLUMNS = ["run", "name", "data", "split", "status", "epochs", "full HR@10", "sampled HR@10"]
+_WIDE_TERMINAL = 100
 
 
 def runs(as_json: AsJson = False) -> None:
@@ -22,7 +23,10 @@ def runs(as_json: AsJson = False) -> None:
     if as_json:
         print_json({"runs": [api.describe(run) for run, _ in sound], "damaged": [run.id for run, _ in damaged]})
     elif sound:
-        print_table(api.RunList(run for run, _ in sound).table[_COLUMNS])
+        table = api.RunList(run for run, _ in sound).table[_COLUMNS]
+        if out.is_terminal and out.width < _WIDE_TERMINAL:
+            table = table.drop(columns="epochs")
+        print_table(table)
     else:
         out.print(f"No runs yet. Try: {console.program()} train sample")
 

@@ -11,6 +11,7 @@ import pandas as pd
 import typer
 from pydantic import BaseModel
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
@@ -24,6 +25,8 @@ out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 _SWITCHES = {"day_first": "--day-first/--month-first"}
+_FILE_WIDTH = 200
+_GAP = 2  # between columns
 
 
 def with_options(annotations: dict[str, Any]) -> Callable[[Command], Command]:
@@ -90,13 +93,38 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def print_table(table: pd.DataFrame) -> None:
-    shown = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name, kind in table.dtypes.items():
-        is_number = pd.api.types.is_numeric_dtype(kind)
-        shown.add_column(str(name), justify="right" if is_number else "left", no_wrap=name == "run", overflow="fold")
-    for row in table.itertuples(index=False):
-        shown.add_row(*("" if pd.isna(c) else f"{c:.4f}" if isinstance(c, float) else printable(c) for c in row))
-    Console(markup=False, emoji=False, highlight=False, width=None if out.is_terminal else 200).print(shown)
+    console = Console(markup=False, emoji=False, highlight=False, width=None if out.is_terminal else _FILE_WIDTH)
+    rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+    names = [str(name) for name in table.columns]
+    columns = [[row[place] for row in rows] for place in range(len(names))]
+    narrowest = [_longest_word([name, *cells]) for name, cells in zip(names, columns, strict=True)]
+    fits = sum(narrowest) + _GAP * (len(names) - 1) <= console.width
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name, kind, cells, width in zip(names, table.dtypes, columns, narrowest, strict=True):
+        # Ids and numbers keep their width, so that where room is short it is the phrases that wrap.
+        is_one_word = not any(" " in cell for cell in cells)
+        shown.add_column(
+            name,
+            justify="right" if pd.api.types.is_numeric_dtype(kind) else "left",
+            width=width if is_one_word and (fits or name == "run") else None,
+            overflow="fold",
+        )
+    for row in rows:
+        shown.add_row(*row)
+    console.print()
+    console.print(shown)
+    console.print()
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.4f}" if isinstance(value, float) else printable(value)
+
+
+def _longest_word(texts: list[str]) -> int:
+    return max((cell_len(word) for text in texts for word in text.split()), default=1)
 
 
 def printable(text: object) -> str:
