@@ -22,6 +22,7 @@ __all__ = [
     "describe",
     "queue_place",
     "resume",
+    "serve_queue",
     "submit",
     "submit_on_everything",
     "submit_resume",
@@ -69,6 +70,11 @@ def submit_on_everything(run: RunLike, owner: str = "") -> Run:
             return other
     queue.check_room(owner)
     return _queued(_create_on_everything(run, owner))
+
+
+def serve_queue() -> None:
+    """Train queued runs for as long as this process lives, as the app does."""
+    queue.serve()
 
 
 def can_train_on_everything(record: Record) -> bool:

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 import streamlit as st
 import streamlit.web.cli
 
+from tcncf import api
 from tcncf.charts import comparison
 from tcncf.core.cores import cores
 from tcncf.core.errors import UserError
@@ -19,7 +20,6 @@ from tcncf.core.paths import APP_FOLDER, home
 from tcncf.studies import results
 from tcncf.studies.statistics import Measure
 from tcncf.ui import addresses
-from tcncf.workspace import queue
 
 USUAL_PORTS = range(8501, 8601)
 START_SECONDS = 60
@@ -27,7 +27,7 @@ START_SECONDS = 60
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    for work in (queue.serve, _warm_up):
+    for work in (api.serve_queue, _warm_up):
         threading.Thread(target=work, daemon=True).start()
     print(addresses.greeting(st.get_option("server.address"), st.get_option("server.port")), flush=True)
     yield

@@ -15,6 +15,7 @@ MAX_WAITING = 60
 MAX_WAITING_PER_VISITOR = 3
 MAX_WORKERS = 8
 NICENESS = 5
+POLL_SECONDS = 0.05
 
 
 def waiting() -> list[str]:
@@ -26,7 +27,10 @@ def check_room(owner: str) -> None:
     queued = waiting()
     if len(queued) >= MAX_WAITING:
         raise UserError(f"The queue is full, with {MAX_WAITING} runs waiting; try again when some have ended.")
-    own = [run for run, record in all_runs()[0] if record.owner == owner and run.id in queued] if owner else []
+    if not owner:
+        return
+    runs, _ = all_runs()
+    own = [run for run, record in runs if record.owner == owner and run.id in queued]
     if len(own) >= MAX_WAITING_PER_VISITOR:
         raise UserError(f"You have {MAX_WAITING_PER_VISITOR} runs waiting; let one start, or stop one, first.")
 
@@ -38,8 +42,9 @@ def add(run: Run) -> None:
 
 def serve() -> None:
     """Train queued runs for as long as this process lives: several at once, while a core stays free for pages."""
-    idle, busy = [Worker(NICENESS)], dict[str, int]()
+    idle = [Worker(NICENESS)]
     idle[0].start()
+    busy: dict[str, int] = {}  # each run that is training, and its number of threads
 
     def train(run: Run, worker: Worker) -> None:
         queued_at = _queued_at(run.ticket)
@@ -51,14 +56,22 @@ def serve() -> None:
         del busy[run.id]
 
     while True:
-        for run_id in [run_id for run_id in waiting() if run_id not in busy][:1]:
-            run = Run(home() / "runs" / run_id)
-            threads = _threads_of(run)
-            if not busy or (len(busy) < MAX_WORKERS and sum(busy.copy().values()) + threads < cores()):
-                busy[run_id] = threads
-                worker = idle.pop() if idle else Worker(NICENESS)
-                threading.Thread(target=train, args=(run, worker), daemon=True).start()
-        time.sleep(0.05)
+        time.sleep(POLL_SECONDS)
+        next_id = next((run_id for run_id in waiting() if run_id not in busy), None)
+        if next_id is None:
+            continue
+        run = Run(home() / "runs" / next_id)
+        threads = _threads_of(run)
+        if _has_room(threads, list(busy.values())):
+            busy[run.id] = threads
+            worker = idle.pop() if idle else Worker(NICENESS)
+            threading.Thread(target=train, args=(run, worker), daemon=True).start()
+
+
+def _has_room(threads: int, threads_of_others: list[int]) -> bool:
+    if not threads_of_others:
+        return True
+    return len(threads_of_others) < MAX_WORKERS and sum(threads_of_others) + threads < cores()
 
 
 def _threads_of(run: Run) -> int:
