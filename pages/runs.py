@@ -32,6 +32,11 @@ def row_of(run: api.Run, record: api.Record) -> dict[str, object]:
     }
 
 
+def import_button() -> None:
+    if st.button("Import", icon=":material/upload:", help="Add a run that was exported, here or on another machine."):
+        run_dialogs.import_run()
+
+
 def filter_bar(runs: Listed) -> tuple[Listed, list[str]]:
     """The runs that the switches let through, and the words to look for."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -42,8 +47,7 @@ def filter_bar(runs: Listed) -> tuple[Listed, list[str]]:
         help_ = "List the runs that studies made as well."
         with_studies = st.toggle("Studies' runs", key="studies", help=help_, **IN_URL)
         st.space("stretch")
-        if st.button("Import", icon=":material/upload:"):
-            run_dialogs.import_run()
+        import_button()
     if only_mine:
         runs = [(run, record) for run, record in runs if visitors.may_change(record.owner)]
     if not with_studies:
@@ -123,7 +127,6 @@ def settings_table(chosen: Listed) -> pd.DataFrame:
 widgets.heading("Runs", "Everything trained in this workspace: compare settings, rename, export or delete.")
 runs, damaged = api.all_runs()
 by_id = {run.id: (run, record) for run, record in runs}
-listed, words = filter_bar(runs)
 with st.container():  # one place for every notice, so that the table stays where it is
     say_if_ticked_runs_are_gone(set(by_id))
     for run, reason in damaged:
@@ -133,18 +136,20 @@ with st.container():  # one place for every notice, so that the table stays wher
                 run_dialogs.delete({run: run.id})
 if not runs:
     widgets.empty_state("Nothing has been trained yet.", "Train a model", "train")
+    import_button()
     st.stop()
 
+listed, words = filter_bar(runs)
 rows = matching_rows(listed, words)
-disk = run_dialogs.megabytes([run for run, _ in runs])
-st.caption(f"{len(rows)} of {len(runs)} runs shown. Together, all use {disk} of disk.")
 if not rows:
     st.info("No run matches. Clear the filter, or change the switches beside it.")
     st.stop()
 table = pd.DataFrame(rows).astype({"seed": "Int64"} | dict.fromkeys(SCORES, float))
 chosen = [by_id[run_id] for run_id in tick_runs(table)]
+disk = run_dialogs.megabytes([run for run, _ in runs])
+st.caption(f"{len(rows)} of {len(runs)} runs shown. Together, all use {disk} of disk.")
 if not chosen:
-    st.caption("Tick one run to open, rename or export it, or several to see how their settings differ.")
+    st.markdown("Tick one run to open, rename or export it, or several to see how their settings differ.")
     st.stop()
 
 actions(chosen)

@@ -32,7 +32,7 @@ def test_ticks_follow_their_runs_while_others_come_and_go(visit, tmp_path, clubs
         with page.expect_download() as download:
             page.get_by_role("dialog").get_by_role("button", name="Download").click()
         download.value.save_as(tmp_path / "run.zip")
-        page.keyboard.press("Escape")
+        page.get_by_role("dialog").get_by_role("button", name="Close").click()
         expect(page.get_by_role("dialog")).to_have_count(0)
 
         tick(page, 0)

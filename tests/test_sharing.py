@@ -200,6 +200,9 @@ def test_on_a_shared_app_visitors_keep_to_their_own(visit, tmp_path):
         expect(second.get_by_text("Test, sampled")).to_be_visible()
 
         expect(tick_first_run(first)).to_be_disabled()
+        first.get_by_text("Mine", exact=True).click()
+        expect(first.get_by_text("1 of 2 runs shown")).to_be_visible()
+        expect(cells(first).filter(has_text=tcncf.runs()[1].id)).to_be_attached()
         tick_first_run(second).click()
         press(second, "Yes, delete")
         wait_for(lambda: [run.record.settings.model for run in tcncf.runs()] == ["tcncf"])
