@@ -131,7 +131,7 @@ def test_a_file_that_unpacks_to_over_the_limit_is_refused(monkeypatch):
 def test_paths_that_cannot_work_get_one_sentence(run, command, tmp_path):
     assert command("export", run.id, ".", fails=True) == "Error: . is a folder; give the name of the file to write."
     assert "there is no folder" in command("export", run.id, tmp_path / "missing/run.zip", fails=True)
-    assert "There is no file" in command("import", tmp_path, fails=True)
+    assert "No such file" in command("import", tmp_path, fails=True)
 
 
 def test_an_exported_file_stands_for_its_run(run, tmp_path, move_house, command):

@@ -45,7 +45,7 @@ def as_run(run: RunLike) -> Run:
     """A file is imported on first use. For text from a visitor, use `open_run`, which takes nothing but ids."""
     if isinstance(run, Run):
         return run
-    if isinstance(run, str) and store.RUN_ID.fullmatch(run) and not Path(run).is_file():
+    if isinstance(run, str) and not run.endswith(".zip") and not Path(run).is_file():
         return open_run(run)
     return archive.open_exported(Path(run).expanduser())
 

@@ -10,7 +10,7 @@ from tcncf.cli.terminal import err, fields_of, printable, progress_bars
 from tcncf.core.errors import UserError
 
 Source = Annotated[str, Argument(help="sample, shop, synthetic, ml-100k, ml-1m, ml-25m, stored data, or a path.")]
-RunId = Annotated[str, Argument(help="A run's id, from `tcncf runs`.")]
+RunId = Annotated[str, Argument(help="A run's id, from `tcncf runs`, or its exported file.")]
 Users = Annotated[Path | None, Option(help="A table of user attributes.", rich_help_panel="Reading")]
 Items = Annotated[Path | None, Option(help="A table of item titles and attributes.", rich_help_panel="Reading")]
 Test = Annotated[Path | None, Option(help="A table of interactions to test on.", rich_help_panel="Reading")]

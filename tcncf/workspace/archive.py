@@ -121,7 +121,7 @@ def _has_data(run: Run) -> bool:
 def _unpacked(source: Path | bytes) -> Iterator[Run]:
     """The archive's run, checked, in a passing workspace of its own."""
     if isinstance(source, Path) and not source.is_file():
-        raise UserError(f"There is no file {source}.")
+        raise UserError(f"No such file: {source}.")
     size = source.stat().st_size if isinstance(source, Path) else len(source)
     if size > MAX_BYTES:
         raise UserError(_TOO_LARGE)
