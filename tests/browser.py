@@ -61,6 +61,8 @@ def settled(page):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label).first
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(200)  # a list that opens while the page still scrolls closes again
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()
