@@ -279,6 +279,14 @@ def test_runs_show_themselves_as_tables(clubs, command):
     assert re.search(f"last +finished +2 +{full:.4f} +{sampled:.4f}", command("runs"))
 
 
+def test_training_from_python_shows_a_bar_on_a_terminal(clubs, monkeypatch, capsys):
+    run = tcncf.train(clubs, "gmf", epochs=1)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    tcncf.resume(run, more_epochs=1)
+    assert "Epochs" in capsys.readouterr().err
+
+
 def test_redirected_output_holds_any_title_on_windows(clubs, monkeypatch):
     tcncf.train(clubs, "popularity").rename("Сталкер")
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")

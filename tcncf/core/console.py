@@ -30,12 +30,22 @@ def progress_or_bar(progress: Progress | None) -> Iterator[Progress]:
     from tqdm import tqdm
 
     stream = sys.stdout if _is_notebook() else sys.stderr
+    screen = shutil.get_terminal_size()  # tqdm's own measure hides the bar on a terminal that states no size
     bar = None
 
     def show(phase: str, done: float) -> None:
         nonlocal bar
         if bar is None:
-            bar = tqdm(total=1, desc=phase, file=stream, bar_format=_BAR_FORMAT, mininterval=_BAR_SECONDS, miniters=0)
+            bar = tqdm(
+                total=1,
+                desc=phase,
+                file=stream,
+                ncols=screen.columns,
+                nrows=screen.lines,
+                bar_format=_BAR_FORMAT,
+                mininterval=_BAR_SECONDS,
+                miniters=0,
+            )
         if phase != bar.desc:
             bar.n = 0
             bar.set_description_str(phase)
