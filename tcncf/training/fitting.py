@@ -79,7 +79,7 @@ class Fit:
         while not self.is_done:
             number = len(self.history) + 1
             report = part_of(partial(progress, phase), number - 1, self.settings.get("epochs", 1))
-            watch = Stopwatch()
+            watch = Stopwatch(on_gpu=self.model.device.type == "cuda")
             with seeded(self.settings.get("seed", 0), number):
                 loss = self.trainer.epoch(number, report)
             epoch = Epoch(number, *watch.read(), loss, None, None, None)

@@ -41,7 +41,7 @@ def table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 def history(record: Record) -> pd.DataFrame:
     names = {"number": "epoch", "hr": "hr@10", "ndcg": "ndcg@10"}
-    epochs = pd.DataFrame(record.history, columns=Epoch._fields)
+    epochs = pd.DataFrame(record.history, columns=Epoch._fields).drop(columns="channels")
     return epochs.rename(columns=names).set_index("epoch")
 
 
