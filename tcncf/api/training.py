@@ -10,13 +10,14 @@ from tcncf.api.datasets import Data, load
 from tcncf.api.storage import RunLike, as_run
 from tcncf.core import console, plugins, resolving
 from tcncf.core.errors import Note, UserError, option, worded
-from tcncf.core.progress import Progress
+from tcncf.core.progress import Epoch, Progress
 from tcncf.core.settings import Settings, flags
 from tcncf.data.dataset import Dataset
 from tcncf.workspace import datasets, queue, store
 from tcncf.workspace.store import Record, Run
 
 __all__ = [
+    "beyond_defaults",
     "can_train_on_everything",
     "command_for",
     "describe",
@@ -49,16 +50,16 @@ def train_on_everything(run: RunLike, progress: Progress | None = None) -> Run:
     return _execute(_create_on_everything(as_run(run), ""), progress)
 
 
-def submit(data: Data, model: str = "tcncf", owner: str = "", **settings: Any) -> Run:
-    """Put a run in the queue of the app that uses the same workspace."""
+def submit(data: Data, model: str = "tcncf", owner: str = "", one_epoch: bool = False, **settings: Any) -> Run:
+    """Put a run in the queue of the app that uses the same workspace. With `one_epoch`, it pauses after the first."""
     queue.check_room(owner)
-    return _queued(_create(load(data), model, owner, settings))
+    return _queued(_create(load(data), model, owner, settings), one_epoch)
 
 
-def submit_resume(run: RunLike, more_epochs: int = 0, owner: str = "") -> Run:
+def submit_resume(run: RunLike, more_epochs: int = 0, owner: str = "", one_epoch: bool = False) -> Run:
     """`resume`, in the app's queue."""
     queue.check_room(owner)
-    return _queued(_reopen(as_run(run), more_epochs, owner))
+    return _queued(_reopen(as_run(run), more_epochs, owner), one_epoch)
 
 
 def submit_on_everything(run: RunLike, owner: str = "") -> Run:
@@ -107,10 +108,15 @@ def describe(run: RunLike) -> dict[str, Any]:
         "best_epoch": record.best_epoch,
         "train_seconds": record.train_seconds,
         "epoch_seconds": [epoch.seconds for epoch in record.history],
-        "validation": [{"hr@10": epoch.hr, "ndcg@10": epoch.ndcg} for epoch in record.history if epoch.hr is not None],
+        "validation": [_on_validation(epoch) for epoch in record.history if epoch.hr is not None],
         "test": record.test,
         "settings": dict(settings),
     }
+
+
+def _on_validation(epoch: Epoch) -> dict[str, Any]:
+    alone = {name: {"hr@10": channel.hr, "ndcg@10": channel.ndcg} for name, channel in epoch.channels.items()}
+    return {"hr@10": epoch.hr, "ndcg@10": epoch.ndcg, "channels": alone}
 
 
 def command_for(record: Record) -> str:
@@ -119,7 +125,7 @@ def command_for(record: Record) -> str:
     if record.outcome != "finished" and record.history:
         wanted["epochs"] = len(record.history)
     with suppress(UserError):  # without its data or its plug-in, every setting is spelled out
-        wanted = _beyond_defaults(datasets.load(record.data_key), wanted)
+        wanted = beyond_defaults(datasets.load(record.data_key), wanted)
     return shlex.join(["tcncf", "train", _source_of(record), *flags(wanted), *_plugin_flags(record.settings)])
 
 
@@ -131,8 +137,8 @@ def _source_of(record: Record) -> str:
     return record.data_key
 
 
-def _beyond_defaults(data: Dataset, wanted: dict[str, Any]) -> dict[str, Any]:
-    """Found one at a time, since giving a setting can move the defaults of others."""
+def beyond_defaults(data: Dataset, wanted: dict[str, Any]) -> dict[str, Any]:
+    """The fewest choices that give these settings. Found one at a time, since each can move the defaults of others."""
     from tcncf.training import defaults
 
     given = {name: value for name, value in wanted.items() if name in ("model", "factors")}
@@ -195,7 +201,9 @@ def _create_on_everything(run: Run, owner: str) -> Run:
     return store.create(data, settings, owner, name=f"{run.record.name}, on everything")
 
 
-def _queued(run: Run) -> Run:
+def _queued(run: Run, one_epoch: bool = False) -> Run:
+    if one_epoch:
+        run.pause_file.touch()
     queue.add(run)
     return run
 

@@ -13,6 +13,7 @@ from tcncf.core.settings import Settings
 from tcncf.workspace import migration
 
 FORMAT = 2
+HAS_DIVERGED = "Training diverged"
 # Every system can show the times between these in its own zone.
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
 _LATEST = datetime(3000, 1, 1, tzinfo=UTC)
@@ -64,6 +65,10 @@ class Record(BaseModel):
     def split_key(self) -> tuple[Any, ...]:
         """Runs are tested on the same items, against the same negatives, where this is equal."""
         return self.data_key, self.settings["split"], self.settings.get("cut"), self.settings.get("split_seed")
+
+    @property
+    def has_diverged(self) -> bool:
+        return self.message.startswith(HAS_DIVERGED)
 
     @property
     def busy_seconds(self) -> float:

@@ -6,18 +6,27 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from tcncf.core import files, plugins, resolving
-from tcncf.core.errors import UserError
+from tcncf.core.errors import UserError, option
 from tcncf.core.progress import Epoch, Progress, Stopped, silent
+from tcncf.core.settings import Settings
 from tcncf.data.split import Split
+from tcncf.evaluation.ranks import DIVERGED
 from tcncf.models import hardware
 from tcncf.models.building import build_model
 from tcncf.models.model import Model
+from tcncf.models.network import Network
+from tcncf.training import defaults
 from tcncf.training.fitting import Fit, summaries
-from tcncf.workspace import weights
+from tcncf.training.following import Follower
+from tcncf.workspace import datasets, weights
+from tcncf.workspace.record import HAS_DIVERGED
 from tcncf.workspace.store import Record, Run
 
 REPORT_EVERY_SECONDS = 0.1
+_HISTORY = TypeAdapter(list[Epoch])
 
 
 def execute(run: Run, progress: Progress = silent, inputs: Path | None = None) -> None:
@@ -33,10 +42,12 @@ def execute(run: Run, progress: Progress = silent, inputs: Path | None = None) -
             _train(run, record, _watching(run, progress), weights.StoredInputs(inputs or run.folder / "inputs"))
     except Exception as error:
         record.outcome = "failed"
-        record.message = _explain(error)
+        has_diverged = isinstance(error, UserError) and error.message == DIVERGED
+        record.message = _advice_on_divergence(run, record.settings) if has_diverged else _explain(error)
         with suppress(OSError):  # with no room even for this, the run shows as interrupted
             run.save(record)
-        if isinstance(error, OSError) or hardware.is_out_of_memory(error) or plugins.place_of_fault(error):
+        is_of_the_machine = isinstance(error, OSError) or hardware.is_out_of_memory(error)
+        if has_diverged or is_of_the_machine or plugins.place_of_fault(error):
             raise UserError(record.message) from error
         raise
     if inputs and record.outcome == "finished":
@@ -45,6 +56,8 @@ def execute(run: Run, progress: Progress = silent, inputs: Path | None = None) -
 
 def check_resumable(run: Run) -> None:
     """Raises if the run's data, components or checkpoint are not in order. It changes nothing."""
+    if run.record.has_diverged:
+        raise UserError(f"Run {run.id} diverged, and would again; start a new run with other settings.")
     fit = Fit(run.record.settings, run.split)
     if run.checkpoint.exists():
         _restore(fit, run)
@@ -52,6 +65,7 @@ def check_resumable(run: Run) -> None:
 
 def load_model(run: Run) -> tuple[Model, Split]:
     """The model that was tested, and the split that it was trained on."""
+    run.check_exists()
     if not run.weights.exists():
         raise UserError(f"Run {run.id} has no trained model yet.")
     split = run.split.final
@@ -71,8 +85,11 @@ def _train(run: Run, record: Record, progress: Progress, inputs: weights.StoredI
     is_finished = False
     with suppress(Stopped):
         _train_epochs(fit, run, record, progress, inputs)
-        is_finished = True
-    if fit.history:
+        is_finished = fit.is_done
+    # A pause leaves the test alone, unless earlier results would then no longer be this model's.
+    is_paused = run.pause_file.exists() and not is_finished and not run.weights.exists()
+    run.pause_file.unlink(missing_ok=True)
+    if fit.history and not is_paused:
         run.stop_file.unlink(missing_ok=True)  # training again can be stopped in its turn
         try:
             _keep_and_test(fit, run, record, progress, inputs)
@@ -90,16 +107,36 @@ def _train_epochs(fit: Fit, run: Run, record: Record, progress: Progress, inputs
         _restore(fit, run)
     record.history = fit.history
     record.best_epoch = fit.best_epoch
-    for _ in fit.epochs(progress):
+    follower = None if run.is_of_study else _follower_of(fit, run)
+    for epoch in fit.epochs(progress):
+        if follower is not None:
+            _add_frame(follower, epoch.number, fit, run)
         if "epochs" in fit.settings:
             weights.write(run.checkpoint, fit.state(), history=json.dumps(fit.history))
         record.best_epoch = fit.best_epoch
         run.save(record)
+        if run.pause_file.exists():
+            break
+
+
+def _follower_of(fit: Fit, run: Run) -> Follower:
+    follower = Follower(fit.split, has_channels="channels" in fit.settings)
+    earlier = run.replay
+    if earlier is not None and earlier.users == follower.replay.users:
+        follower.replay = earlier
+    if not fit.history and isinstance(fit.model, Network):
+        _add_frame(follower, 0, fit, run)
+    return follower
+
+
+def _add_frame(follower: Follower, epoch: int, fit: Fit, run: Run) -> None:
+    follower.take_frame(epoch, fit.model)
+    files.write(run.replay_file, follower.replay.model_dump_json())
 
 
 def _restore(fit: Fit, run: Run) -> None:
     notes = weights.read_into(run.checkpoint, fit.state())
-    fit.history = [Epoch(*epoch) for epoch in json.loads(notes["history"])]
+    fit.history = _HISTORY.validate_python(json.loads(notes["history"]))
 
 
 def _keep_and_test(fit: Fit, run: Run, record: Record, progress: Progress, inputs: weights.StoredInputs) -> None:
@@ -132,6 +169,17 @@ def _watching(run: Run, progress: Progress) -> Progress:
             raise Stopped
 
     return report
+
+
+def _advice_on_divergence(run: Run, settings: Settings) -> str:
+    if "rate" not in settings:
+        return f"{HAS_DIVERGED}: some of {settings.model}'s scores are not numbers."
+    data = datasets.read(run.data_folder)
+    usual = defaults.settings_for(data, check=False, **{**settings, "rate": None}).rate
+    advice = f"{HAS_DIVERGED}: lower {option('rate', label='Learning rate')} from {settings.rate:g}"
+    if settings.rate > usual:
+        return f"{advice} towards {usual:g}, the default for {settings.get('optimiser', settings.model)} here."
+    return f"{advice} to {settings.rate / 10:g}."
 
 
 def _explain(error: Exception) -> str:

@@ -21,6 +21,8 @@ import pandas as pd
 from tcncf.core import console, files, locks, resolving
 from tcncf.core.errors import UserError, by_interface
 from tcncf.core.paths import home
+from tcncf.core.replay import FORMAT as REPLAY_FORMAT
+from tcncf.core.replay import Replay
 from tcncf.core.settings import Settings, spelled
 from tcncf.data.split import Split
 from tcncf.data.splits import split_of
@@ -49,7 +51,9 @@ class Run:
         self.weights = folder / "model.safetensors"
         self.ranks_file = folder / "ranks.parquet"
         self.progress_file = folder / "progress.json"
+        self.replay_file = folder / "replay.json"
         self.stop_file = folder / "stop"
+        self.pause_file = folder / "pause"  # asks for one epoch and no more
         workspace = folder.parent.parent
         self.ticket = workspace / "queue" / self.id
         self.lock_file = workspace / "locks" / self.id
@@ -101,6 +105,13 @@ class Run:
     def scores(self) -> pd.DataFrame:
         """A row for each test metric under each ranking: its mean, and the margin of its 95% interval."""
         return summaries.scores(self.record)
+
+    @property
+    def replay(self) -> Replay | None:
+        """None before the first epoch, and for a run of a study or of format 1."""
+        with suppress(OSError, ValueError):
+            return Replay.model_validate(files.read_versioned(self.replay_file, REPLAY_FORMAT))
+        return None
 
     @property
     def data_folder(self) -> Path:
@@ -188,6 +199,7 @@ class Run:
             if record.history and record.outcome == "finished" and not self.checkpoint.exists():
                 raise UserError(f"Run {self.id} has finished, and has no checkpoint to go on from; train it anew.")
             self.stop_file.unlink(missing_ok=True)
+            self.pause_file.unlink(missing_ok=True)
             self.report("Starting", 0)
             self.save(_reopened(record, more_epochs))
 
