@@ -6,7 +6,8 @@ import torch
 from scipy import sparse
 from torch.nn.functional import linear
 
-from tcncf.models.layers import Concatenation, PairLinear, Vectors, dot, weighted_sum
+from tcncf.models import kernels
+from tcncf.models.layers import Concatenation, PairLinear, ReluLayer, Vectors, dot, softmax_loss, weighted_sum
 from tcncf.models.memory import remembered, remembering
 from tcncf.models.rows import Rows
 from tcncf.models.sparse import SparseMatrix
@@ -18,7 +19,9 @@ USERS = Rows(np.array([0, 0, 2, 3, 3]), CPU)
 def assert_same(ours, plain, inputs):
     assert torch.allclose(ours, plain, atol=1e-5)
     weights = torch.randn(plain.shape, generator=torch.Generator().manual_seed(0))
-    for first, second in zip(*(torch.autograd.grad(value, inputs, weights) for value in (ours, plain)), strict=True):
+    for first, second in zip(
+        *(torch.autograd.grad(value, inputs, weights.clone()) for value in (ours, plain)), strict=True
+    ):
         assert torch.allclose(first, second, atol=1e-4)
 
 
@@ -74,3 +77,15 @@ def test_a_result_is_remembered_only_for_the_same_arguments_and_while_the_weight
         first = layer.compute(argument)
         assert layer.compute(argument) is first and layer.compute([]) is not first
     assert layer.compute(argument) is not layer.compute(argument)
+
+
+@pytest.mark.parametrize("has_onednn", {kernels.HAS_ONEDNN, False})
+def test_a_relu_layer(has_onednn, monkeypatch):
+    monkeypatch.setattr(kernels, "HAS_ONEDNN", has_onednn)
+    layer, x = ReluLayer(6, 4), torch.randn(9, 6, requires_grad=True)
+    assert_same(layer(x), linear(x, layer.weight, layer.bias).relu(), [x, *layer.parameters()])
+
+
+def test_the_softmax_loss():
+    logits = torch.randn(5, 3, requires_grad=True)
+    assert_same(softmax_loss(logits[0], logits[1:]), -logits.log_softmax(0)[0], [logits])

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
+from tcncf.models import kernels
 from tcncf.models.memory import remembered
 from tcncf.models.rows import Rows
 
@@ -100,6 +102,13 @@ class PairLinear(nn.Module):
         return self.of_item(table)
 
 
+class ReluLayer(nn.Linear):
+    """relu(W x + b)"""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return kernels.linear_relu(x, self.weight, self.bias)
+
+
 class Tower(nn.Module):
     """ReLU layers of these widths over a concatenation."""
 
@@ -109,17 +118,17 @@ class Tower(nn.Module):
         self.widths = tuple(widths)
         self.trains_in_bfloat16 = bfloat16
         self.first = PairLinear(user_width, item_width, widths[0])
-        self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
+        self.layers = nn.ModuleList(ReluLayer(inputs, outputs) for inputs, outputs in pairwise(widths))
 
     def forward(self, pair: Concatenation) -> Tensor:  # (n, B, last width)
         return self.activations(pair)[-1]
 
     def activations(self, pair: Concatenation) -> list[Tensor]:
         with torch.autocast("cpu", enabled=self.trains_in_bfloat16 and self.training):
-            first = self.first(pair).relu_()
+            first = kernels.relu(self.first(pair))
             hidden = [first.flatten(0, 1)]  # (n * B, d)
             for layer in self.layers:
-                hidden.append(layer(hidden[-1]).relu_())
+                hidden.append(layer(hidden[-1]))
         return [values.unflatten(0, first.shape[:2]) for values in hidden]
 
 
@@ -132,6 +141,11 @@ class Output(nn.Linear):
     def forward(self, hidden: Tensor) -> Tensor:  # (n, B, d) -> (n, B)
         weighted = hidden @ self.weight[0].to(hidden.dtype)
         return weighted.float() + self.bias
+
+
+def softmax_loss(positive: Tensor, negatives: Tensor) -> Tensor:  # (B,), (n, B) -> (B,)
+    """-log of the positive's share of the softmax: log(1 + sum of exp(negative - positive))"""
+    return softplus(kernels.logsumexp(negatives) - positive)
 
 
 def halving(width: int, depth: int) -> list[int]:

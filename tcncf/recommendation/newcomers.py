@@ -13,10 +13,10 @@ from tcncf.data.history import History
 from tcncf.data.training_data import TrainingData
 from tcncf.models.batch import Items, Users
 from tcncf.models.building import build_model
+from tcncf.models.layers import softmax_loss
 from tcncf.models.memory import remembering
 from tcncf.models.network import Network
 from tcncf.models.optimiser import Group, Optimiser
-from tcncf.training.losses.softmax import softmax_against
 from tcncf.training.sampling import Sampler
 
 STEPS = 40
@@ -88,7 +88,7 @@ def _fit_rows(network: Network, tables: list[Tensor], history: History, newcomer
         items = Items(np.column_stack([newcomers.item, sampler.draw(count, random)])[rows].T, network.device)
         with remembering({}):
             logits = network(users, items).total
-        gradients = torch.autograd.grad(softmax_against(logits[0], logits[1:]).sum(), tables)
+        gradients = torch.autograd.grad(softmax_loss(logits[0], logits[1:]).sum(), tables)
         vectors.backward(torch.cat([gradient[first:] for gradient in gradients], dim=1))
         (place.square().sum() / 2).backward()
         optimiser.step(RATE * (1 - step / STEPS))

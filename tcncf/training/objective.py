@@ -11,9 +11,9 @@ from tcncf.core.settings import Settings
 from tcncf.data.history import History
 from tcncf.models.batch import Items, Users
 from tcncf.models.channel import DotProductChannel
+from tcncf.models.layers import softmax_loss
 from tcncf.models.model import Scores
 from tcncf.models.network import Network
-from tcncf.training.losses.softmax import softmax_against
 
 # A logit so low that it counts for nothing. Minus infinity would give a user who has every item no gradient but NaN.
 RULED_OUT = -1e4
@@ -23,7 +23,7 @@ class SharedNegatives(NamedTuple):
     """Items that a whole batch faces."""
 
     items: Items  # (shared, 1)
-    is_seen: Tensor  # (shared, B)
+    is_seen: Tensor  # (shared, B), 1 or 0
 
 
 def objective(
@@ -70,7 +70,7 @@ def channel_loss(
 
 def shared_softmax(positive: Tensor, rivals: Tensor, is_seen: Tensor) -> Tensor:
     """The softmax loss of each positive against those shared items that its user has not seen."""
-    return softmax_against(positive, rivals.masked_fill(is_seen, RULED_OUT)).mean()
+    return softmax_loss(positive, rivals + RULED_OUT * is_seen).mean()
 
 
 def draw_shared_negatives(users: Users, count: int, random: np.random.Generator) -> SharedNegatives | None:
@@ -78,8 +78,8 @@ def draw_shared_negatives(users: Users, count: int, random: np.random.Generator)
         return None
     history, device = users.history, users.index.device
     items = random.choice(history.n_items, min(history.n_items, count), replace=False)
-    is_seen = history.by_item[items].astype(bool).toarray().take(users.array, axis=1)
-    return SharedNegatives(Items(items[:, None], device), torch.from_numpy(is_seen).to(device))
+    is_seen = history.by_item[items].astype(np.uint8).toarray().take(users.array, axis=1)
+    return SharedNegatives(Items(items[:, None], device), torch.from_numpy(is_seen).to(device, torch.float32))
 
 
 def lengths_in_use(network: Network, users: Users, negatives: int) -> Tensor | float:
