@@ -45,6 +45,22 @@ _network(
     "star",
     channels="gmf+mlp+aip+time",
 )
+_network(
+    3,
+    "tcncf-trend",
+    "Ours: adds a channel that reads what is popular at the moment.",
+    "#E07B39",
+    "star-triangle-down",
+    channels="gmf+mlp+aip+trend",
+)
+_network(
+    4,
+    "tcncf-content",
+    "Ours: adds a channel that reads an item's words and attributes.",
+    "#B5489A",
+    "hexagram",
+    channels="gmf+mlp+aip+content",
+)
 _network(5, "ncf", "He et al.'s NeuMF: GMF and MLP with uniform negatives.", "#2B7FC4", "square", channels="gmf+mlp")
 _network(6, "ncf-ns", "NCF with the paper's rank sampler.", "#56B4E9", "diamond", channels="gmf+mlp", sampler="rank")
 _network(7, "ncf-aip", "NCF with the paper's AIP channel.", "#E69F00", "triangle-up", channels="gmf+mlp+aip")

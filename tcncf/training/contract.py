@@ -119,7 +119,8 @@ def _takes_awkward_data(train: Train) -> bool:
     """It copes with a user who has every item, a user with one, and an item that is only in the test."""
     histories = {"everything": "abcdef", "once": "a", "x": "abc", "y": "bcd"}
     rows = [(user, item, step) for user, items in histories.items() for step, item in enumerate(items)]
-    fit = train(build("awkward", pd.DataFrame(rows, columns=["user", "item", "seconds"])), epochs=2)
+    shelves = pd.DataFrame({"shelf": list("xxxyyy")}, index=list("abcdef"))
+    fit = train(build("awkward", pd.DataFrame(rows, columns=["user", "item", "seconds"]), items=shelves), epochs=2)
     scores = finite(Scorer(fit.model, fit.split.everything)(np.arange(len(histories))))
     return scores.shape == (4, 6) and summaries(fit.test()[0])["full"]["users"] == 3
 
