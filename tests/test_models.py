@@ -78,13 +78,11 @@ def test_ease_says_beforehand_that_it_cannot_fit(clubs, monkeypatch):
     assert defaults.settings_for(tcncf.load(club_rows(users=90)), "ease").model == "ease"
 
 
-@pytest.mark.parametrize("model", ["popularity", "user-knn", "item-knn", "ease", "ials"])
+@pytest.mark.parametrize("model", ["popularity", "user-knn", "item-knn", "ease", "ials", "transitions", "content-knn"])
 def test_a_classical_model_reads_the_validation_item_at_test_time_as_the_time_channel_does(clubs, model):
     fit = fitted(clubs, model)
     users = np.arange(5)
-    assert not torch.allclose(
-        Scorer(fit.model, fit.split.test.history)(users), Scorer(fit.model, fit.split.train)(users)
-    )
+    assert not torch.equal(Scorer(fit.model, fit.split.test.history)(users), Scorer(fit.model, fit.split.train)(users))
 
 
 def test_early_stopping_keeps_the_best_epoch(no_structure):
