@@ -1,230 +1,154 @@
-"""The reader guesses what is certain, asks about the rest, and shows what it did."""
-
-import io
-import json
-import uuid
+"""The questions other than the next item, and that nothing held out can reach a model."""
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-from test_reading import load, zipped
+import torch
+from conftest import club_rows, fitted, with_attributes
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import tcncf
 from tcncf import UserError
-from tcncf.data.readers.bundle import Upload
+from tcncf.data.split import Role
+from tcncf.data.splits import split_of
+from tcncf.models.scoring import Scorer
+
+CUT = 1_600_000_000 + 3600 * 11
+ROWS = club_rows().assign(timestamp=lambda rows: rows["timestamp"] - np.arange(len(rows)) % 1000)
 
 
-def pairs(data):
-    return sorted(data.interactions["user"] + ">" + data.interactions["item"])
+def real_pairs(split, part):
+    return set(zip(split.data.users.ids[part.user], split.data.catalogue.ids[part.item], strict=True))
 
 
-def moments(*dates, **options):
-    rows = [f'a,{n},"{date}"' for n, date in enumerate(dates)]
-    return load("\n".join(["user,item,date", *rows]), **options).interactions["time"].dt.strftime("%F %R").tolist()
+def random_log(seed):
+    user, item, time = np.random.default_rng(seed).integers(0, [30, 40, 100], (500, 3)).T
+    rows = pd.DataFrame({"user": user.astype(str), "item": item.astype(str), "time": time})
+    return tcncf.load(rows, quiet=True), rows.groupby(["user", "item"], as_index=False)["time"].min()
 
 
-def workbook(merged=(), **sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-        for cells in merged:
-            sheet.merge_cells(cells)
-    book.save(content)
-    return content.getvalue()
+def pairs_of(rows):
+    return set(zip(rows["user"], rows["item"], strict=True))
+
+
+@given(st.integers(0, 1000), st.integers(5, 80))
+def test_the_future_is_every_later_pair_of_a_known_user_and_item(seed, cut):
+    data, rows = random_log(seed)
+    past, later = rows[rows["time"] <= cut], rows[rows["time"] > cut]
+    reached = later[later["user"].isin(past["user"]) & later["item"].isin(past["item"])]
+    assume(reached["user"].nunique() >= 5)
+    split = split_of(data, {"split": "future", "cut": cut, "validation": False})
+    assert real_pairs(split, split.train) == pairs_of(past) and real_pairs(split, split.test) == pairs_of(reached)
+    assert sum(split.out_of_reach.values()) == len(later) - len(reached) == (split.roles == Role.OUT_OF_REACH).sum()
+
+
+@given(st.integers(0, 1000), st.sampled_from(["future", "new-items"]))
+def test_validation_is_a_rehearsal_within_the_training_data(seed, question):
+    split = split_of(random_log(seed)[0], {"split": question})
+    final = split.final
+    rehearsed, asked = real_pairs(split, split.train), real_pairs(split, split.validation)
+    assert split.test is None and not rehearsed & asked and rehearsed | asked <= real_pairs(final, final.train)
+    assert not real_pairs(final, final.train) & real_pairs(final, final.test)
+
+
+def test_new_items_are_15_in_100_and_no_part_of_the_catalogue(clubs):
+    split = split_of(clubs, {"split": "new-items"}).final
+    assert (split.data.n_items, len(split.test.among), split.test.item.min()) == (136, 24, 136)
+
+
+def what_it_learned(data, model, **chosen):
+    """Its settings, validation curve, weights and scores."""
+    rehearsal = fitted(data, model, epochs=2, **chosen)
+    fit = rehearsal.final()
+    scores = Scorer(fit.model, fit.split.train)(np.arange(fit.split.data.n_users))
+    weights = [tensor.tolist() for tensor in (*fit.best.values(), scores)]
+    return fit.settings, [epoch.ndcg for epoch in rehearsal.history], weights
+
+
+SOME_MODELS = ["tcncf", "tcncf-time", "tcncf-trend", "tcncf-content", "sasrec", "ease-trend", "content-knn", "jrl"]
+
+
+@pytest.mark.parametrize("model", SOME_MODELS)
+def test_nothing_after_the_cut_changes_a_setting_a_weight_or_a_score(model):
+    other_future = club_rows(users=150, items=240, seed=1).assign(timestamp=lambda rows: rows["timestamp"] + 10**6)
+    changed = pd.concat([ROWS[ROWS["timestamp"] <= CUT], other_future])
+    first, second = (what_it_learned(with_attributes(rows), model, split="future", cut=CUT) for rows in (ROWS, changed))
+    assert first == second
+
+
+@pytest.mark.parametrize("model", SOME_MODELS)
+def test_no_interaction_with_a_new_item_changes_a_setting_a_weight_or_a_score(model):
+    data = with_attributes(ROWS)
+    is_new = ROWS["item"].isin(split_of(data, {"split": "new-items"}).final.data.new_items.ids)
+    others = ROWS[is_new].assign(user=lambda rows: np.roll(rows["user"], 40), timestamp=1_700_000_000)
+    changed = with_attributes(pd.concat([ROWS[~is_new], others, others.assign(user="u999")]))
+    assert what_it_learned(data, model, split="new-items") == what_it_learned(changed, model, split="new-items")
+
+
+def test_a_model_that_knows_nothing_of_new_items_scores_at_chance_and_says_why(clubs):
+    blind, reading = (tcncf.train(clubs, model, split="new-items").record for model in ("ease", "tcncf-content"))
+    assert blind.test["full"]["recall@10"] == pytest.approx(10 / 24, abs=0.1) and "at chance" in blind.notes[0]
+    assert reading.test["full"]["recall@10"] > 0.9 and not reading.notes and list(reading.test) == ["full"]
+
+
+def test_after_a_rehearsal_the_model_is_the_one_trained_on_all_the_past_for_its_best_epochs():
+    data = with_attributes(ROWS)
+    run = tcncf.train(data, "gmf", split="future", epochs=6)
+    direct = tcncf.train(data, "gmf", split="future", epochs=run.record.best_epoch, validation=False)
+    assert run.ranks.equals(direct.ranks) and {"recall@10", "precision@10", "map@10"} < set(run.record.test["full"])
+
+
+def test_with_no_question_everything_trains_and_nothing_is_tested(clubs):
+    run = tcncf.train(clubs, "gmf", split="none", epochs=1)
+    assert (len(run.split.train), run.record.test, len(tcncf.recommend(run, "u1"))) == (len(clubs), None, 10)
+
+
+def test_a_test_file_takes_the_place_of_any_question():
+    is_test = np.arange(len(ROWS)) % 5 == 0
+    stranger = pd.DataFrame({"user": ["nobody"], "item": ["i1"], "timestamp": [CUT]})
+    data = tcncf.load(ROWS[~is_test], test=pd.concat([ROWS[is_test], stranger]))
+    run = tcncf.train(data, "ease", split="future")
+    split = run.split.final
+    assert real_pairs(split, split.test) == pairs_of(ROWS[is_test]) and len(split.train) == (~is_test).sum()
+    assert split.out_of_reach["of users with no past"] == 1 and "takes the place" in run.record.notes[0]
+
+
+@pytest.mark.parametrize("question", ["last", "future"])
+def test_undated_rows_stay_in_the_history_and_are_never_held_out(question):
+    data = tcncf.load(ROWS.assign(timestamp=ROWS["timestamp"].mask((ROWS.index % 3 == 0) | (ROWS["user"] == "u1"))))
+    assert set(split_of(data, {"split": question}).roles[np.isnan(data.seconds)]) == {Role.TRAIN}
 
 
 @pytest.mark.parametrize(
-    ("content", "columns"),
+    ("chosen", "cause"),
     [
-        ("user,item,seconds,day bought\na,x,90,2023-04-05\n", {"time": "day bought"}),
-        ("user,item,date,time\na,x,2023-04-05,0815\n", {"time": "date", "clock": None}),
-        ("user,item,date,time\na,x,2023-04-05,08:15\n", {"time": "date", "clock": "time"}),
-        ("user,item,birth date,when\na,x,1980-01-02,2023-04-05\n", {"time": "when"}),
-        ("u1,2023-04-05,i1\nu2,2023-04-06,i2\n", {"item": "column 3", "time": "column 2"}),
-        ("u1,,i1\nu2,,i2\n", {"item": "column 3"}),
-        (",0,1\n0,7,70\n1,7,71\n", {"user": "column 2", "item": "column 3"}),
-        ("user_id,podcast_id,order_id\n1,2,3\n", {"item": "podcast_id"}),
-        ("Client No,Product,SKU\n1,Kite,k1\n", {"user": "Client No", "item": "SKU", "title": "Product"}),
-        ("user_id:token  item_id:token\n1     2\n", {"item": "item_id:token"}),
-        ("1;7;4,5\n1;8;3,0\n", {"item": "column 2", "rating": "column 3"}),
-        ("ann,tea,like\nbob,book,like\nann,jam,like\n", {"user": "column 1"}),
-        ("user,item,title\na,x,Loved it\nb,x,Awful\n", {"title": None}),
+        ({"cut": "2031-01-01"}, "Only 0 users"),
+        ({"cut": "1999-01-01"}, "Nothing in table is dated before"),
+        ({"cut": "soon"}, "should be a date"),
+        ({"cut": CUT - 3600 * 11}, "at least 5 are needed"),
     ],
 )
-def test_columns_that_are_certain(content, columns):
-    found = load(content).origin.columns
-    assert {role: found[role] for role in columns} == columns
-
-
-@pytest.mark.parametrize(
-    ("content", "question", "answer", "count"),
-    [
-        ("user,item,ordered,shipped\na,x,2023-04-05,2023-04-07\n", "says when", {"time_column": "ordered"}, 1),
-        ("user,artist,track\na,x,t\na,x,u\n", "'artist', 'track'", {"item_column": "track"}, 2),
-        ("user,7,8,9\n1,4,,2\n2,0,5,1\n", "shape='matrix'", {"shape": "matrix"}, 4),
-        ("1 5 6 7\n2 5 7 8\n3 6 8 9\n4 5 6 9\n", "shape='lists'", {"shape": "lists"}, 12),
-        ("1,5,1700000000,0\n1,6,1700000001,0\n", "'column 4' labels no row", {"rating_column": "none"}, 2),
-        (",x,y\nann,1,0\nbob,1,1\n", "shape='matrix'", {"shape": "matrix"}, 3),
-        ("7,2023-04-05,51.5,88\n7,2023-04-06,48.1,89\n", "names the item", {"item_column": 4}, 2),
-        ("order_id,product_id\n1,2\n1,3\n", "join it on 'order_id'", {"user_column": 1}, 2),
-        ("Title,Rating,Shelf\nEmma,4,read\nKim,5,read\n", "one person's", {"user_column": 3, "item_column": 1}, 2),
-    ],
-)
-def test_a_question_and_its_answer(content, question, answer, count):
-    with pytest.raises(UserError, match=question):
-        load(content)
-    assert len(load(content, **answer)) == count
-
-
-def test_a_question_is_in_the_words_of_the_interface(command, tmp_path):
-    (tmp_path / "t.csv").write_text("user,artist,track\na,x,t\n")
-    with pytest.raises(UserError, match="Give item_column= one of") as raised:
-        tcncf.load(tmp_path / "t.csv")
-    assert "Give “Item” one of" in raised.value.worded("app")
-    assert "Give --item-column one of" in command("data", tmp_path / "t.csv", fails=True)
-
-
-@pytest.mark.parametrize(
-    ("content", "options", "cause"),
-    [
-        ("user,item\na,4.00638E+12\n", {}, "spreadsheet has rounded"),
-        ("user,item,event\na,x,cart\n", {"events": "buy"}, "'event' holds 'cart'"),
-        (zipped(heads_csv="order_id,user_id\n1,2\n", lines_csv="order_id,sku\n1,3\n"), {}, "need joining"),
-        ("user,item\né,x\n".encode() + b"\xe9,y\n", {"encoding": "utf-8"}, "line 3"),
-        ("user,item\na,x\n", {"sheet": "one"}, "not a workbook"),
-    ],
-)
-def test_refusals_name_the_cause(content, options, cause):
+def test_a_cut_that_cannot_work_says_why(clubs, chosen, cause):
     with pytest.raises(UserError, match=cause):
-        load(content, **options)
-
-
-@pytest.mark.parametrize("source", [["a.csv", "b.csv"], {"user": [1]}, None, 7, "x" * 5000])
-def test_what_is_not_a_source_is_one_sentence(source):
-    with pytest.raises(UserError, match=r"not as a|is not a file"):
-        tcncf.load(source)
+        tcncf.train(clubs, "popularity", split="future", **chosen)
 
 
 @pytest.mark.parametrize(
-    ("dates", "options", "expected"),
-    [
-        (["Tue 04/07/2023"], {"day_first": True}, ["2023-07-04 00:00"]),
-        (["4. 7. 2023", "21. 7. 2023"], {}, ["2023-07-04 00:00", "2023-07-21 00:00"]),
-        (["Mar-22", "Nov-21"], {}, ["2022-03-01 00:00", "2021-11-01 00:00"]),
-        (["2023-07-04 22:30:00 GMT-0400"], {}, ["2023-07-05 02:30"]),
-        (["2023-07-04 10:00 PDT", "2023-07-04 10:00 CEST"], {}, ["2023-07-04 17:00", "2023-07-04 08:00"]),
-        (["7/14/23 12:05 AM", "7/4/23 12:05 PM"], {}, ["2023-07-14 00:05", "2023-07-04 12:05"]),
-        (["Tue Jul 04 10:00:00 +0200 2023"], {}, ["2023-07-04 08:00"]),
-        (["04/Jul/2023:10:00:00 -0100"], {}, ["2023-07-04 11:00"]),
-        (["July 4th, 2023 at 3:10 p.m."], {}, ["2023-07-04 15:10"]),
-        (["20230704101500"], {}, ["2023-07-04 10:15"]),
-    ],
+    ("source", "least", "users", "ndcg"),
+    [("shop", 1, 1092, 0.0319), ("ml-1m.zip", 1, 1179, 0.2541), ("movietweetings-100k.zip", 5, 2056, 0.0720)],
 )
-def test_dates(dates, options, expected):
-    assert moments(*dates, **options) == expected
+def test_popularitys_known_values_on_the_future(request, source, least, users, ndcg):
+    if source != "shop":
+        source = request.getfixturevalue("public_data") / source
+    data = tcncf.load(source, min_per_user=least, min_per_item=least)
+    full = tcncf.train(data, "popularity", split="future", validation=False).record.test["full"]
+    assert (full["users"], round(full["ndcg@10"], 4)) == (users, ndcg)
 
 
-@pytest.mark.parametrize(
-    ("dates", "cause"),
-    [(["21/07/2023", "07/22/2023"], "format of the others"), (["2023-07-04 10:00 IST"], "time zone IST")],
-)
-def test_one_format_holds_for_a_whole_column(dates, cause):
-    with pytest.raises(UserError, match=cause):
-        moments(*dates)
-
-
-def test_undated_rows_stay():
-    data = load("user,item,date\na,x,\na,x,2023-04-06\na,y,2023-04-05\n")
-    assert np.isnan(data.seconds).tolist() == [True, False] and "never held out" in repr(data)
-
-
-def test_row_order_as_time_and_one_time_for_all():
-    assert load("1 9\n1 3\n1 5\n", row_order=True).seconds.tolist() == [1, 2, 0]
-    assert "chosen at random" in repr(load("user,item,date\na,x,2023-04-05\na,y,2023-04-05\n"))
-
-
-@pytest.mark.parametrize(
-    ("content", "options", "kept", "dropped"),
-    [
-        ("user,item,qty\na,x,2\na,y,-2\n", {}, ["a>x"], {"returns (negative quantities)": 1}),
-        ("user,item,was_clicked\na,x,1\na,y,-1\n", {}, ["a>x"], {"rows labelled -1": 1}),
-        ("user,item,n\na,x,1\nb,y,1\nTotal,2,2\n", {}, ["a>x", "b>y"], {"rows of totals": 1}),
-        ("\ufeffuser,item\na,x\n\ufeffuser,item\n", {}, ["a>x"], {"rows that repeat the header": 1}),
-        ("user,item\na,x\nb,y,z\nc,x\n", {}, ["a>x", "c>x"], {"rows with too many cells": 1}),
-        ("5 1 2\n6 3\n7\n", {}, ["5>1", "5>2", "6>3"], {"users without items": 1}),
-        ('user,item,event\na,x,"won, paid"\na,y,won\n', {"events": "Won, paid"}, ["a>x"], None),
-        ('user,item,event\na,x,"won, paid"\na,y,won\n', {"events": ["won"]}, ["a>y"], None),
-    ],
-)
-def test_rows_are_kept_or_counted(content, options, kept, dropped):
-    data = load(content, **options)
-    assert (pairs(data), data.dropped) == (kept, dropped or {"rows of other event types": 1})
-
-
-def test_json_lines_and_binary_ids():
-    rows = [{"user": {"id": 2**60 + 1}, "asin": "p", "timestamp": 1_700_000_000}, {"asin": "q"}, {"asin": "r"}]
-    data = load("\n".join(map(json.dumps, rows)) + '\n{"asin": ')
-    assert pairs(data) == [f"{2**60 + 1}>p"] and data.origin.rows == 4
-    id_ = uuid.UUID(int=2**127)
-    assert pairs(load(pd.DataFrame({"user": [id_.bytes], "item": [b"x"]}).to_parquet())) == [f"{id_.hex}>x"]
-
-
-def test_sheets_are_joined_chosen_or_found():
-    head = ["user", "item"]
-    book = workbook(may=[head, ["a", 1]], june=[head, ["b", 2]], stock=[["item", "name"], [1, "Kite"]])
-    assert (pairs(load(book)), load(book).origin.sheet) == (["a>1", "b>2"], "may + june")
-    assert pairs(load(book, sheet="June")) == ["b>2"]
-    assert load(book, items=Upload("b.xlsx", book)).key == load(book, item_sheet="stock").key
-    assert load(book, item_sheet="stock").items.titles[0] == "Kite"
-    with pytest.raises(UserError, match="Which sheet"):
-        load(workbook(may=[head, ["a", 1]], june=[[*head, "n"], ["b", 2, 1]]))
-    assert pairs(load(workbook(["A2:A3"], one=[head, ["a", 1], [None, 2]]))) == ["a>1", "a>2"]
-
-
-def with_items(table, **options):
-    return load("user,item\na,1\na,2\nb,3\nb,4\n", items=Upload("items.csv", table.encode()), **options)
-
-
-def test_numbers_in_an_item_table():
-    assert with_items("item,cost\n1,3\n2,ask us\n3,5\n4,6\n").items.table["cost"].isna().tolist() == [0, 1, 0, 0]
-    with pytest.raises(UserError, match="thousands or decimals"):
-        with_items("item;cost\n1;3.400\n2;700\n")
-    assert with_items("item;cost\n1;3.400\n2;700\n", decimal_comma=True).items.table["cost"].iloc[0] == 3400
-    assert with_items("item_id:token\tyear:token\n1\t1990\n2\t1990\n3\t2000\n4\t2000\n").size.item_features == 2
-
-
-def test_ids_that_are_missing_from_the_item_table_are_explained():
-    assert "3 of 4 items are not in the item table, such as '2'; leading zeros differ" in repr(
-        with_items("item,name\n1,Kite™\n02,Drum\n")
-    )
-
-
-def test_new_items_and_words():
-    data = with_items("item,name,about,cost\n1,Kite,Flies high,1\n2,Drum,,3\n9,Yoyo,Comes back,2\n")
-    assert list(data.catalogue.words) == ["Kite Flies high", "Drum", "", "", "Yoyo Comes back"]
-    assert data.catalogue.features[:, 0].tolist() == pytest.approx([-(0.5**0.5), 0.5**0.5, 0, 0, 0])
-    assert data.key == with_items("item,name,about,cost\n1,Kite,Flies high,1\n2,Drum,,3\n").key
-
-
-def test_a_test_file_is_read_like_the_main_one():
-    test = Upload("t.csv", b"what,who,day\ny,a,02/03/2023\nx,a,02/03/2023\n")
-    data = load("who,what,day\na,x,21/02/2023\nb,y,22/02/2023\n", test=test, user_column="who", item_column="what")
-    assert data.interactions.query("test").astype(str).values.tolist() == [
-        ["a", "y", "2023-03-02 00:00:00+00:00", "True"]
-    ]
-    assert data.dropped == {"test rows that are also in training": 1}
-    assert load(zipped(train_txt="1 5 6\n2 7\n", test_txt="1 7\n2 5\n")).in_test.sum() == 2
-
-
-def test_the_reading_is_shown(command, tmp_path, capsys):
-    (tmp_path / "t.csv").write_bytes("buyer,sku,date\n<b>Zoë,k1,2023-04-05\nAl,k2,2023-06-07\n".encode("cp1252"))
-    data = tcncf.load(tmp_path / "t.csv")
-    for shown in (capsys.readouterr().err, repr(data), command("data", tmp_path / "t.csv")):
-        assert "Item: sku (k1 · k2)" in shown and "5 April 2023 to 7 June 2023" in shown and "not UTF-8" in shown
-    assert "&lt;b&gt;Zoë" in data._repr_html_()
-    summary = command("data", tmp_path / "t.csv", "--json")
-    assert summary["period"] == ["2023-04-05T00:00:00+00:00", "2023-06-07T00:00:00+00:00"]
-    assert [summary["columns"][role] for role in ("user", "item", "time", "rating")] == ["buyer", "sku", "date", None]
+def test_an_item_that_is_only_in_the_item_table_is_scored_by_its_content():
+    items = pd.DataFrame({"id": [f"i{n}" for n in range(164)], "shelf": [f"shelf {n % 4}" for n in range(164)]})
+    fit = fitted(tcncf.load(ROWS, items=items), "tcncf-content")
+    assert fit.split.data.n_items == 160
+    scores = Scorer(fit.model, fit.split.train)(np.arange(4), np.arange(160, 164))
+    assert torch.equal(scores.argmax(1), torch.arange(4))
