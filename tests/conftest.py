@@ -10,6 +10,7 @@ from browser import CHROMIUM, FLAGS, settled
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
+from tcncf.core import plugins, registry
 from tcncf.training import contract
 from tcncf.training.contract import club_data, fitted  # noqa: F401
 
@@ -27,6 +28,18 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("TCNCF_HOME", str(tmp_path / "workspace"))
     monkeypatch.setenv("TCNCF_CORES", "2")
     return tmp_path / "workspace"
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    def forget():
+        plugins._loaded.clear()
+        for components in registry._registered.values():
+            for name in [name for name, component in components.items() if not component.is_built_in]:
+                del components[name]
+
+    yield forget
+    forget()
 
 
 @pytest.fixture(scope="session")
