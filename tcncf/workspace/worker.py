@@ -1,18 +1,22 @@
 """The process that trains for the app and for studies, and the handle that its parent keeps.
 
-The parent sends one line for each run and gets one back. When the parent dies the pipe closes, and the
+The parent sends one line for each job and gets one back. When the parent dies the pipe closes, and the
 worker goes with it.
 """
 
 import json
 import os
+import pkgutil
 import subprocess
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
+from typing import Any
 
 import psutil
 
@@ -24,8 +28,9 @@ IDLE_NICENESS = 10
 
 
 class Worker:
-    def __init__(self, niceness: int) -> None:
+    def __init__(self, niceness: int, environment: dict[str, str] | None = None) -> None:
         self.niceness = niceness
+        self.environment = environment or {}
         self._is_closed = False
         self._process: subprocess.Popen[str] | None = None
 
@@ -39,21 +44,28 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
+                env=os.environ | self.environment,
                 process_group=0,  # Ctrl+C is for the parent to handle
             )
         return self._process
 
     def execute(self, run: Run, inputs: Path | None = None) -> None:
         """Returns when the run has ended, or the worker has died and left it interrupted."""
+        self.call(_train, str(run.folder), str(inputs) if inputs else None)
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a module's function there, with arguments and a result that JSON can hold. None if it broke."""
         process = self.start()
         assert process.stdin and process.stdout
         if self._is_closed:
             self._end_process()
-        order = [str(run.folder), str(inputs) if inputs else None, plugins.loaded()]
+        order = [f"{function.__module__}:{function.__name__}", arguments, plugins.loaded()]
         with suppress(OSError, ValueError):
             print(json.dumps(order), file=process.stdin, flush=True)
-            if not process.stdout.readline():
-                process.wait()
+            if reply := process.stdout.readline():
+                return json.loads(reply)
+            process.wait()
+        return None
 
     def close(self) -> None:
         self._is_closed = True
@@ -88,24 +100,30 @@ def _serve(niceness: int) -> None:
     # What a plug-in prints must not pass for our reply.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    from tcncf.workspace import runner
+    import_module("tcncf.workspace.runner")  # and torch with it, before the first job
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        folder, inputs, sources = json.loads(orders.get())
-        run = Run(Path(folder))
+        function, arguments, sources = json.loads(orders.get())
+        result = None
         try:
             for source in sources:
                 plugins.load_source(plugins.Plugin(*source))
-            with run.locked():
-                run.ticket.unlink(missing_ok=True)
-                if not run.record.outcome:
-                    runner.execute(run, inputs=Path(inputs) if inputs else None)
-        except UserError:
-            pass  # the run's record says why, or another process has the run
+            result = pkgutil.resolve_name(function)(*arguments)
         except Exception:
             traceback.print_exc()
-        print("done", file=replies, flush=True)
+        print(json.dumps(result), file=replies, flush=True)
+
+
+def _train(folder: str, inputs: str | None) -> None:
+    from tcncf.workspace import runner
+
+    run = Run(Path(folder))
+    # The run's record says why, or another process has the run.
+    with suppress(UserError), run.locked():
+        run.ticket.unlink(missing_ok=True)
+        if not run.record.outcome:
+            runner.execute(run, inputs=Path(inputs) if inputs else None)
 
 
 if __name__ == "__main__":
