@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -21,12 +20,14 @@ TRAINING_CODE = (
     "data/training_data.py",
     "models/**/*.py",
     "training/**/*.py",
+    "evaluation/measuring.py",
+    "evaluation/metrics/ndcg.py",  # it chooses the best epoch
     "evaluation/ranks.py",
 )
 
 
 def code_fingerprint(settings: Settings) -> str:
-    digest = hashlib.sha256(_of_package(_PACKAGE).encode())
+    digest = hashlib.sha256(package_fingerprint().encode())
     for component in resolving.components_of(settings):
         if plugin := plugins.file_of(component):
             digest.update(plugin.source.encode())
@@ -40,9 +41,9 @@ def can_travel(settings: Settings) -> bool:
     return all(part.is_built_in or plugins.file_of(part) for part in resolving.components_of(settings))
 
 
-@cache
-def _of_package(package: Path) -> str:
-    paths = sorted(path for pattern in TRAINING_CODE for path in package.glob(pattern))
+def package_fingerprint() -> str:
+    """Read afresh each time: a study's workers import the files as they are now, however long the app has run."""
+    paths = sorted(path for pattern in TRAINING_CODE for path in _PACKAGE.glob(pattern))
     return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
 
 
