@@ -12,29 +12,25 @@ from tcncf.charts.report import html_report
 from tcncf.core import resolving
 from tcncf.evaluation.measuring import Ranks, measure
 from tcncf.models.channels.aip import AIP
-from tcncf.studies import claims, dispatch, estimate, results
+from tcncf.studies import claims, dispatch, estimate, executors, results
 from tcncf.studies import study as studies
-from tcncf.workspace import datasets, runner
+from tcncf.workspace import datasets
 
 
-class Here:
+class Here(executors.Here):
     """Trains in this process, so that a test can watch."""
 
     def __init__(self, after=lambda run: None):
+        super().__init__()
         self.after = after
 
     def execute(self, run, inputs):
-        with run.locked():
-            runner.execute(run, inputs=inputs)
+        super().execute(run, inputs)
         self.after(run)
-
-    def close(self):
-        pass
 
 
 def planned(data, models, factors=(4,), seeds=1, **options):
-    datasets.save(data)
-    return studies.create(studies.plan(data, models, factors, seeds, **{"epochs": 2} | options))
+    return studies.create(api.plan_study(data, models, factors, seeds, **{"epochs": 2} | options))
 
 
 def test_a_model_without_factors_or_seeds_runs_once(clubs):

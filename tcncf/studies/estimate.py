@@ -1,36 +1,83 @@
-"""Roughly how long a study will take."""
+"""Roughly how long a study will take: the work that is left, at the pace kept by the work that is done."""
 
-from tcncf.core.cores import cores
-from tcncf.core.settings import Settings
-from tcncf.data.dataset import Size
-from tcncf.studies.study import Plan, is_finished, run_of
+from collections import defaultdict
+from dataclasses import dataclass, field
 
-START_SECONDS = 3
-# The speed of an ordinary core counts for as much as this many seconds of finished runs.
-PRIOR_SECONDS = 5
+from tcncf.studies import executors
+from tcncf.studies.search import Search
+from tcncf.studies.study import Cell, Plan, is_finished, run_of
+
+START_SECONDS = 4
+# What was expected counts for as much as this many seconds of finished work.
+PRIOR_SECONDS = 3.0
+# Of its epochs, with pruning, a trial runs about this share.
+TRIAL_SHARE = 0.7
+# Where validation is a rehearsal, the model trains again for about this share of its epochs.
+AGAIN_SHARE = 0.8
+# Loading the data, pre-training and the like cost about this many epochs.
+EPOCHS_OF_PREPARATION = 1
 
 
-def seconds_left(plan: Plan) -> float:
-    """From the work in each unfinished run, at the pace that the finished ones kept."""
-    left, expected, spent = [], float(PRIOR_SECONDS), float(PRIOR_SECONDS)
+@dataclass
+class _Work:
+    """Seconds on an ordinary core, except `spent`."""
+
+    left: list[float] = field(default_factory=list)
+    done: float = 0.0
+    spent: float = 0.0
+
+
+def seconds_left(plan: Plan, workers: int = 0) -> float:
+    """By default, with the workers that this machine would have."""
+    arms = _work_by_arm(plan)
+    done = sum(work.done for work in arms)
+    spent = sum(work.spent for work in arms)
+    usual_pace = (spent + PRIOR_SECONDS) / (done + PRIOR_SECONDS)
+    jobs = []
+    for work in arms:
+        pace = (work.spent + usual_pace * PRIOR_SECONDS) / (work.done + PRIOR_SECONDS)
+        jobs += [pace * seconds for seconds in work.left]
+    if not jobs:
+        return 0
+    workers = workers or len(executors.local(plan.settings_to_train))
+    return START_SECONDS + max(sum(jobs) / workers, *jobs)
+
+
+def _work_by_arm(plan: Plan) -> list[_Work]:
+    arms: dict[str, _Work] = defaultdict(_Work)
+    cell_of_search = {cell.search: cell for cell in plan.cells}
+    for search in plan.searches:
+        _add_trials(arms[search.arm], search.so_far(), cell_of_search[search.id])
     for cell in plan.cells:
-        training, testing = _on_an_ordinary_core(cell.settings, plan.size)
-        if is_finished(cell):
-            expected, spent = expected + training, spent + run_of(cell).record.train_seconds
-        else:
-            left.append(training + testing)
-    return START_SECONDS + spent / expected * max(sum(left) / cores(), *left) if left else 0
+        _add_run(arms[cell.arm], cell)
+    return list(arms.values())
 
 
-def _on_an_ordinary_core(settings: Settings, size: Size) -> tuple[float, float]:
-    """Seconds to train, and to test."""
-    if "negatives" not in settings:
-        return size.interactions * 2e-6, 1
-    on = settings.get("channels") or ("mlp" if "depth" in settings else "gmf",)
-    width = 2 * settings.factors
-    towers = sum(name != "gmf" for name in on)
-    pair = 6e-8 + 3e-9 * settings.factors + towers * (5e-9 * width + 2e-11 * width**2)
-    tables = (size.users + size.items) * width * len(on) * 3e-9 / settings.batch
-    pairs = 1 + max(settings.negatives, 3 if "time" in on else 0)
-    ranked = min(size.users * size.items, 5e7)  # about where full ranking turns to a sample of users
-    return size.interactions * (settings.epochs + 1) * (pair * pairs + tables), 0.5 + ranked * pair / 3
+def _add_trials(work: _Work, search: Search, cell: Cell) -> None:
+    for trial in search.trials:
+        work.done += _training(cell, len(trial.curve))
+        work.spent += trial.seconds
+    epochs = search.settings.get("epochs", 1)
+    made = {trial.number for trial in search.trials}
+    for number in set(range(1, search.budget + 1)) - made:
+        work.left.append(_training(cell, epochs if number == 1 else TRIAL_SHARE * epochs))
+
+
+def _add_run(work: _Work, cell: Cell) -> None:
+    is_trained_again = cell.is_trained_again
+    if is_finished(cell):
+        record = run_of(cell).record
+        work.done += _training(cell, len(record.history))
+        if is_trained_again:
+            work.done += _training(cell, record.best_epoch)
+        work.spent += record.train_seconds
+        return
+    epochs = cell.settings.get("epochs", 1)
+    seconds = _training(cell, epochs) + cell.test_seconds
+    if is_trained_again:
+        seconds += _training(cell, AGAIN_SHARE * epochs)
+    work.left.append(seconds)
+
+
+def _training(cell: Cell, epochs: float) -> float:
+    return cell.epoch_seconds * (epochs + EPOCHS_OF_PREPARATION)
