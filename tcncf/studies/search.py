@@ -67,9 +67,7 @@ class Search(BaseModel):
 
     @property
     def best(self) -> Trial | None:
-        """So far. A tie goes to the earlier trial."""
-        finished = [trial for trial in self.trials if trial.state == "finished"]
-        return max(finished, key=lambda trial: max(trial.curve), default=None)
+        return best_of(self.trials)
 
     @property
     def chosen(self) -> dict[str, Any]:
@@ -112,6 +110,12 @@ class Search(BaseModel):
 
     def _repr_html_(self) -> str:
         return self.table.to_html(index=False, na_rep="")
+
+
+def best_of(trials: Sequence[Trial]) -> Trial | None:
+    """A tie goes to the earlier trial."""
+    finished = [trial for trial in trials if trial.state == "finished"]
+    return max(finished, key=lambda trial: max(trial.curve), default=None)
 
 
 def folder_of(search_id: str) -> Path:

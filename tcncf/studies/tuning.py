@@ -21,7 +21,7 @@ from tcncf.core.settings import Between, Setting, Settings, spelled
 from tcncf.data.dataset import Dataset
 from tcncf.data.splits import split_of
 from tcncf.models import hardware
-from tcncf.studies.search import Range, Search, Trial
+from tcncf.studies.search import Range, Search, Trial, best_of
 from tcncf.training.fitting import Fit, Inputs
 from tcncf.workspace import runner
 
@@ -31,8 +31,14 @@ Spaces = Mapping[str, Between | list[Any]]
 KNOWN_SHARE = 0.75
 # Until it knows this many trials, Optuna's sampler draws at random.
 RANDOM_TRIALS = 3
+# Most trials keep within this share of each range from the best so far: a small budget is lost in a wide space.
+NEAR_SHARE = 0.25
+# One trial in this many searches the whole space.
+WIDE_EVERY = 4
 # A trial is not pruned in this first share of its epochs, in which a slow starter looks like a poor one.
 WARM_UP_SHARE = 0.3
+# Nor for trailing by less than this share, which is about what a seed changes.
+PRUNING_MARGIN = 0.02
 SIGNIFICANT_DIGITS = 2
 
 
@@ -99,7 +105,7 @@ def _train(trial: Trial, known: list[Trial], data: Dataset, inputs: Inputs, prog
     for epoch in fit.epochs(progress):
         assert epoch.ndcg is not None
         trial.curve.append(epoch.ndcg)
-        judged.report(epoch.ndcg, epoch.number)
+        judged.report(epoch.ndcg * (1 + PRUNING_MARGIN), epoch.number)
         if not fit.is_done and judged.should_prune():
             trial.state = "pruned"
             return
@@ -116,13 +122,36 @@ def _judged_against(known: list[Trial], settings: Settings) -> optuna.Trial:
 
 def _suggested(search: Search, known: list[Trial], number: int) -> dict[str, Any]:
     """Seeded by the trial's number alone, so that arms with the same space begin with the same trials."""
-    sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=number)
-    study = _new_study(sampler=sampler)
-    distributions = {name: _distribution(values) for name, values in search.space.items()}
+    study = _new_study(sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=number))
+    space = search.space
+    best = best_of(known)
+    if best and number % WIDE_EVERY != 0:
+        space = space | {name: _near(value, space[name]) for name, value in search.values_of(best).items()}
+    distributions = {name: _distribution(values) for name, values in space.items()}
     for trial in known:
         parameters = {name: _parameter(value, search.space[name]) for name, value in search.values_of(trial).items()}
-        study.add_trial(_for_optuna(trial, parameters, distributions))
+        if all(_holds(space[name], parameter) for name, parameter in parameters.items()):
+            study.add_trial(_for_optuna(trial, parameters, distributions))
     return {name: _value(drawn, search.space[name]) for name, drawn in study.ask(distributions).params.items()}
+
+
+def _near(value: Any, values: Range | list[str]) -> Range | list[str]:
+    if isinstance(values, list):
+        return values
+    centre = _within(value, values)
+    if values.log:
+        factor = (values.high / values.low) ** NEAR_SHARE
+        low, high = centre / factor, centre * factor
+    else:
+        step = (values.high - values.low) * NEAR_SHARE
+        low, high = centre - step, centre + step
+    if values.is_whole:
+        low, high = math.floor(low), math.ceil(high)
+    return values.model_copy(update={"low": _within(low, values), "high": _within(high, values)})
+
+
+def _holds(values: Range | list[str], parameter: Any) -> bool:
+    return isinstance(values, list) or values.low <= parameter <= values.high
 
 
 def _new_study(**options: Any) -> optuna.Study:
