@@ -1,12 +1,13 @@
-from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from tcncf.charts import comparison
-from tcncf.studies import claims, statistics
-from tcncf.studies.statistics import Measure
-from tcncf.ui import study_panel, widgets
+from tcncf import api
+from tcncf.api import Comparison, Measure, Results, claims
+from tcncf.core import exports
+from tcncf.ui import address, map_view, study_panel, study_view, widgets
+from tcncf.ui.study_tuning import show_tuning
 from tcncf.ui.widgets import plain
 
 VERDICT_COLOURS = {
@@ -15,123 +16,162 @@ VERDICT_COLOURS = {
     claims.UNSUPPORTED: "orange",
     claims.CONTRADICTED: "red",
 }
-MARKS = {statistics.BETTER: ":blue[:material/arrow_upward:]", statistics.WORSE: ":red[:material/arrow_downward:]"}
+MARKS = {
+    api.BETTER: ":blue[:material/arrow_upward:]",
+    api.WORSE: ":red[:material/arrow_downward:]",
+    api.UNDETECTED: ":gray[:material/remove:]",
+    api.TOO_FEW_SEEDS: ":gray[:material/question_mark:]",
+}
+
+
+def first_arms(found: Results) -> list[str]:
+    return claims.TABLE_2 if set(claims.TABLE_2) < set(found.planned_arms) else found.planned_arms
+
+
+def compare(found: Results, measure: Measure, arms: list[str]) -> Comparison:
+    return study_panel.compare(found, measure, arms, study_panel.reference_in_address(found, found.planned_arms))
+
+
+def comparison_controls(comparison: Comparison) -> None:
+    found = comparison.results
+    names = api.short_names(found.planned_arms)
+    st.selectbox(
+        "Reference",
+        found.planned_arms,
+        format_func=names.__getitem__,
+        help="The arm that the others are measured against.",
+        width=360,
+        **study_view.control("reference", comparison.reference),
+    )
+    if len(found.factor_sizes) > 1:
+        st.segmented_control(
+            "Factors",
+            [study_panel.ALL_SIZES, *found.factor_sizes],
+            required=True,
+            format_func=lambda size: str(size).capitalize(),
+            size="large",
+            help="One factor size, or the average over all that the chosen arms have finished.",
+            **study_view.control("size", study_panel.size_in_address(found)),
+        )
+
+
+def explain(comparison: Comparison, comparisons: int) -> None:
+    st.caption(plain(comparison.caption(comparisons)))
+    for note in comparison.notes:
+        st.warning(plain(note), icon=":material/warning:")
+
+
+def differences(found: Results, measure: Measure) -> None:
+    help_ = "The more arms you compare at once, the wider each interval must be."
+    controls = st.container(horizontal=True)
+    comparison = compare(found, measure, study_panel.choose_arms(found, first_arms(found), "Arms", help_))
+    with controls:
+        comparison_controls(comparison)
+    rows = comparison.differences
+    if rows.empty:
+        st.info(
+            " ".join(["Choose an arm other than the reference, with finished runs.", *map(plain, comparison.notes)])
+        )
+        study_panel.about(comparison)
+        return
+
+    forest = api.forest_plot(comparison)
+    widgets.chart(forest, "differences")
+    explain(comparison, len(rows))
+    for (_, row), sentence in zip(rows.iterrows(), comparison.sentences, strict=True):
+        # A cell of the map leads here with its arm named.
+        is_asked_for = row["name"] == st.query_params.get("arm")
+        text = f"**{plain(sentence)}**" if is_asked_for else plain(sentence)
+        st.markdown(f"{MARKS[row['verdict']]} {text}")
+    widgets.section("The arms side by side")
+    widgets.table(study_panel.with_short_names(comparison.table, found))
+    with st.container(horizontal=True):
+        widgets.download("CSV", partial(exports.to_csv, comparison.labelled(comparison.table)), "ablation.csv")
+        help_ = "A table for a paper: the best in bold, with intervals and significance marks."
+        widgets.download("LaTeX", partial(api.latex_table, comparison), "ablation.tex", help=help_)
+        study_panel.figure_downloads(forest, "differences")
+    study_panel.about(comparison)
+
+
+def who_gains(found: Results, measure: Measure) -> None:
+    reference = study_panel.reference_in_address(found, found.planned_arms)
+    others = [arm for arm in found.planned_arms if arm != reference]
+    if not others:
+        st.info("This needs a study with two arms or more.")
+        return
+    arm = study_view.one("arm", found.planned_arms, "tcncf", study_panel.NO_SUCH_ARM)
+    if arm not in others:  # it has become the reference
+        arm = others[0]
+    groupings = list(found.groups())
+    grouping = study_view.one("groups", groupings, groupings[0])
+    comparison = compare(found, measure, [arm])
+    with st.container(horizontal=True):
+        names = api.short_names(found.planned_arms)
+        help_ = "The arm to look into."
+        st.selectbox(
+            "Arm", others, format_func=names.__getitem__, help=help_, width=360, **study_view.control("arm", arm)
+        )
+        comparison_controls(comparison)
+        help_ = (
+            "Quarters by training interactions: the user's, or those of their held-out items. The same sitting: "
+            "by the time between a user's last two items. Or a user attribute."
+        )
+        st.selectbox("Divide users by", groupings, help=help_, width=220, **study_view.control("groups", grouping))
+
+    rows = comparison.by_group(arm, grouping)
+    if rows.empty:
+        st.info(f"This needs two finished arms, and groups of at least {api.MIN_GROUP} users.")
+    else:
+        forest = api.forest_plot(comparison, (arm, grouping))
+        widgets.chart(forest, "who-gains")
+        explain(comparison, len(rows))
+        table = rows.drop(columns="counts_seeds").rename(columns={"name": grouping})
+        with st.container(horizontal=True):
+            labelled = comparison.labelled(table.assign(arm=arm), len(rows))
+            widgets.download("CSV", partial(exports.to_csv, labelled), "who-gains.csv")
+            latex = partial(exports.to_latex, table, forest.layout.meta)
+            widgets.download("LaTeX", latex, "who-gains.tex")
+            study_panel.figure_downloads(forest, "who-gains")
+    if left_out := comparison.users_left_out(grouping):
+        st.caption(f"{left_out:,} users are left out: their group has fewer than {api.MIN_GROUP}, or they have none.")
+    if found.groups() is found.recorded_groups and found.plan.size.user_features:
+        st.caption("A recorded study holds no user attributes. Add its data on the Data page to divide by them.")
+    study_panel.about(comparison, (arm, grouping))
+
+
+def papers_claims(found: Results, measure: Measure) -> None:
+    caption = claims.caption(found, measure.protocol)
+    st.caption(plain(caption))
+    judged = claims.judge(found, measure.protocol)
+    if any(claim.verdict == claims.NO_VERDICT for claim in judged):
+        st.warning(api.ONE_SEED, icon=":material/casino:")
+    for number, claim in enumerate(judged, 1):
+        colour = VERDICT_COLOURS.get(claim.verdict, "gray")
+        statement, evidence = st.container(border=True).columns([2, 3])
+        statement.markdown(f"**{number}. {claim.statement}**\n\n:{colour}-badge[{claim.verdict}]")
+        evidence.markdown("\n".join(f"- {plain(line)}" for line in claim.evidence))
+    rows = [(claim.statement, claim.verdict, " ".join(claim.evidence)) for claim in judged]
+    table = pd.DataFrame(rows, columns=["claim", "verdict", "measured"])
+    notes = " ".join([caption, *found.notes])
+    with st.container(horizontal=True):
+        labelled = table.assign(**found.about(measure.protocol), notes=notes)
+        widgets.download("CSV", partial(exports.to_csv, labelled), "claims.csv")
+        widgets.download("LaTeX", partial(exports.to_latex, table, notes), "claims.tex")
+    study_panel.about(compare(found, measure, study_panel.arms_in_address(found, first_arms(found))))
+
+
+def tuning(found: Results, measure: Measure) -> None:
+    show_tuning(found.plan)
+
 
 widgets.heading(
-    "Ablation", "Find out whether a component really helps, whom it helps, and whether the paper's claims hold."
+    "Ablation", "Find out when a component really helps, whom it helps, and whether the paper's claims hold."
 )
-found, chosen_measure = study_panel.choose_study(is_ablation=True)
-study_id, arms = st.session_state["study"], found.arms
-
-
-def comparison_controls() -> tuple[str, Measure, list[int]]:
-    with st.container(horizontal=True):
-        default, help_ = arms.index(found.default_reference), "The arm that the others are measured against."
-        reference = st.selectbox(
-            "Reference", arms, default, key=f"reference_{study_id}", help=help_, width=360, **widgets.KEPT
-        )
-        help_ = "HR counts a hit anywhere in the list; NDCG counts it for more near the top."
-        metric = st.segmented_control(
-            "Metric",
-            ["HR", "NDCG"],
-            default="NDCG",
-            required=True,
-            size="large",
-            key="metric",
-            help=help_,
-            **widgets.KEPT,
-        )
-        help_ = "One factor size, or the average over all that every arm has finished."
-        size = st.segmented_control(
-            "Factors",
-            ["All", *found.factor_sizes],
-            default="All",
-            required=True,
-            size="large",
-            key=f"size_{study_id}",
-            help=help_,
-            **widgets.KEPT,
-        )
-    return (
-        reference,
-        replace(chosen_measure, metric=metric.lower()),
-        found.common_sizes(arms) if size == "All" else [int(str(size))],
-    )
-
-
-def show(rows: pd.DataFrame, reference: str, measure: Measure, name: str) -> None:
-    widgets.chart(comparison.forest(rows, reference, measure), name)
-    st.caption("95% intervals that pair users and count seed-to-seed variation, corrected for the number of rows.")
-    if not rows["counts_seeds"].all():
-        st.warning(statistics.ONE_SEED, icon=":material/casino:")
-
-
-differences, who_gains, paper = st.tabs(
-    ["Differences", "Who gains", "The paper's claims"], key="question", on_change="rerun"
-)
-if differences.open:
-    with differences:
-        reference, measure, sizes = comparison_controls()
-        default = claims.TABLE_2 if set(claims.TABLE_2) < set(arms) else arms
-        help_ = "The more arms you compare at once, the wider each interval must be."
-        chosen = st.pills(
-            "Arms", arms, selection_mode="multi", default=default, key=f"compared_{study_id}_{len(arms)}", help=help_
-        )
-        rows = statistics.against(found, chosen, reference, measure, sizes)
-        if rows.empty:
-            st.info("Choose an arm other than the reference, with finished runs at these sizes.")
-        else:
-            show(rows, reference, measure, "differences")
-            for _, row in rows.iterrows():
-                mark = MARKS.get(row["verdict"], ":gray[:material/remove:]")
-                st.markdown(f"{mark} {plain(statistics.sentence(row['name'], reference, row, measure))}")
-            widgets.section("The arms side by side")
-            table = found.arms_table([reference, *rows["name"]], measure.k, measure.protocol, sizes)
-            widgets.table(table)
-            widgets.downloads(
-                table.merge(
-                    rows[["name", "difference", "low", "high", "verdict"]].rename(columns={"name": "arm"}), "left"
-                ),
-                "ablation",
-            )
-if who_gains.open:
-    with who_gains:
-        reference, measure, sizes = comparison_controls()
-        groups, others = found.groups(), [arm for arm in arms if arm != reference]
-        with st.container(horizontal=True):
-            arm = st.selectbox(
-                "Arm",
-                others,
-                others.index("tcncf") if "tcncf" in others else 0,
-                help="The arm to look into.",
-                width=360,
-            )
-            help_ = "Quarters by training interactions: the user's, or the held-out item's. Or a user attribute."
-            grouping = st.selectbox("Divide users by", groups.columns, help=help_, width=260)
-        rows = statistics.by_group(found, arm, reference, groups[grouping], measure, sizes) if arm else pd.DataFrame()
-        if rows.empty:
-            st.info(f"This needs two finished arms, and groups of at least {statistics.MIN_GROUP} users.")
-        else:
-            show(rows, reference, measure, "who-gains")
-            widgets.downloads(rows.drop(columns="counts_seeds"), "who-gains")
-        if groups is found.recorded_groups and found.plan.size.user_features:
-            st.caption("A recorded study holds no user attributes. Add its data on the Data page to divide by them.")
-if paper.open:
-    with paper:
-        st.caption(
-            "The paper makes these claims on MovieLens-1M with sampled ranking. Effects are relative, averaged over "
-            f"factor sizes, with 95% intervals corrected within each claim. {claims.OUR_READING}"
-        )
-        if found.runs["seed"].nunique() < 2:
-            st.warning(statistics.ONE_SEED, icon=":material/casino:")
-        judged = claims.judge(found, chosen_measure.protocol)
-        for number, claim in enumerate(judged, 1):
-            colour = VERDICT_COLOURS.get(claim.verdict, "gray")
-            statement, evidence = st.container(border=True).columns([2, 3])
-            statement.markdown(f"**{number}. {claim.statement}**\n\n:{colour}-badge[{claim.verdict}]")
-            evidence.markdown("\n".join(f"- {plain(line)}" for line in claim.evidence))
-        rows = pd.DataFrame(
-            [(c.statement, c.verdict, " ".join(c.evidence)) for c in judged], columns=["claim", "verdict", "measured"]
-        )
-        widgets.downloads(rows, "claims")
-study_panel.about(found, chosen_measure)
+of_a_study = {"Differences": differences, "Who gains": who_gains, "The paper's claims": papers_claims, "Tuning": tuning}
+if "study" in st.query_params and "tab" not in st.query_params:
+    address.write("tab", "Differences")
+with study_view.open_tab(["The map", *of_a_study]) as label:
+    if label in of_a_study:
+        of_a_study[label](*study_panel.choose_study(is_ablation=True))
+    else:
+        map_view.show()

@@ -1,83 +1,98 @@
-from dataclasses import replace
+from functools import partial
 
-import pandas as pd
 import streamlit as st
 
-from tcncf.charts import comparison
-from tcncf.studies import claims
-from tcncf.ui import study_panel, widgets
+from tcncf import api
+from tcncf.charts import comparison as charts
+from tcncf.core import exports
+from tcncf.ui import study_panel, study_view, widgets
+from tcncf.ui.study_tuning import show_tuning
 
-ML_1M = (6040, 3706, 1_000_209)
-FIRST_SHOWN = ("tcncf", "ncf", *claims.RIVALS, "ease", "tcncf-time")
+# The models of the paper's figures 2 to 5.
+PAPERS_FIGURE = ("tcncf", "ncf", *api.claims.RIVALS)
+# With more arms than this, a study opens on the paper's alone.
+MOST_ARMS_AT_FIRST = 8
+TALL_TABLE_ROWS = 12
 
 widgets.heading("Compare", "See how each model's accuracy changes with its size, and with the length of the list.")
 found, measure = study_panel.choose_study(is_ablation=False)
-measures, size = [replace(measure, metric=metric) for metric in ("hr", "ndcg")], found.plan.size
-arms = list(dict.fromkeys(cell.arm for cell in found.plan.cells))
+curves = partial(api.curves, found, k=measure.k, protocol=measure.protocol)
+metrics = ["hr", "ndcg" if measure.metric == "hr" else measure.metric]
 
 
-def of_chosen_arms(ks: tuple[int, ...]) -> pd.DataFrame:
-    default = [arm for arm in arms if arm in FIRST_SHOWN] if len(arms) > len(FIRST_SHOWN) else arms
-    help_ = "The models to draw. The leaderboard lists them all."
-    key = f"arms_{st.session_state['study']}"
-    shown = st.pills(
-        "Models", arms, selection_mode="multi", default=default or arms, key=key, help=help_, **widgets.KEPT
+def first_arms() -> list[str]:
+    of_the_paper = [arm for arm in found.planned_arms if arm in PAPERS_FIGURE]
+    if len(found.planned_arms) > MOST_ARMS_AT_FIRST and len(of_the_paper) > 1:
+        return of_the_paper
+    return found.planned_arms
+
+
+def choose_arms() -> list[str]:
+    arms = study_panel.choose_arms(found, first_arms(), "Models", "The models to draw. The leaderboard lists them all.")
+    if not set(arms) & set(found.arms):
+        st.info("Choose a model that has a finished run.", icon=":material/touch_app:")
+        st.stop()
+    return arms
+
+
+def by_size() -> None:
+    arms = choose_arms()
+    published = charts.has_published_values(found, measure) and study_view.one("published", [True, False], False)
+    for metric, column in zip(metrics, st.columns(2), strict=True):
+        with column:
+            study_panel.figure(curves("factors", metric, arms=arms, published=published), f"{metric}-by-factors")
+    st.caption("A band runs from the lowest seed to the highest. A dashed line is a model with no factor size.")
+    if charts.has_published_values(found, measure):
+        help_ = f"Hollow markers, from {charts.PUBLISHED_SOURCES}. Their splits break ties differently."
+        st.toggle("Show published values, as hollow markers", help=help_, **study_view.control("published", published))
+
+
+def by_k() -> None:
+    arms, size = choose_arms(), None
+    if found.factor_sizes:
+        largest = max(found.common_sizes(arms) or found.factor_sizes)
+        size = study_view.one("size", found.factor_sizes, largest)
+        help_ = "The factor size to draw."
+        st.segmented_control(
+            "Factors", found.factor_sizes, required=True, help=help_, **study_view.control("size", size)
+        )
+    for metric, column in zip(metrics, st.columns(2), strict=True):
+        with column:
+            study_panel.figure(curves("k", metric, arms=arms, factors=size), f"{metric}-by-k")
+
+
+def leaderboard() -> None:
+    board = found.leaderboard(measure.k, measure.protocol)
+    widgets.table(
+        study_panel.with_short_names(board, found),
+        height=460 if len(board) > TALL_TABLE_ROWS else "content",
+        column_config={"seconds": st.column_config.NumberColumn(format="%.1f")},
     )
-    table = found.table(ks, measure.protocol)
-    return table[table["arm"].isin(shown)]
+    labelled = board.assign(**found.about(measure.protocol), notes=" ".join(found.notes))
+    with st.container(horizontal=True):
+        widgets.download("CSV", partial(exports.to_csv, labelled), "leaderboard.csv")
+        latex = partial(api.latex_leaderboard, found, measure.k, measure.protocol)
+        widgets.download("LaTeX", latex, "leaderboard.tex", help="The metrics, with the best of each in bold.")
 
 
-by_size, by_k, leaderboard, trade_offs = st.tabs(
-    ["By factor size", "By k", "Leaderboard", "Trade-offs"], key="view", on_change="rerun"
-)
-if by_size.open:
-    with by_size:
-        table = of_chosen_arms((measure.k,))
-        charts = st.columns(2)
-        is_comparable = (size.users, size.items, size.interactions) == ML_1M and (measure.k, measure.protocol) == (
-            10,
-            "sampled",
-        )
-        help_ = f"Hollow markers, from {comparison.PUBLISHED_SOURCES}. Their splits break ties differently."
-        published = is_comparable and st.toggle("Show published values", help=help_)
-        for each, column in zip(measures, charts, strict=True):
-            with column:
-                widgets.chart(comparison.by_factors(table, arms, each, published), f"{each.metric}-by-factors")
-        st.caption(
-            "A band runs from the lowest seed to the highest. A dashed line is a model with no factor size."
-            + " Hollow markers are published values." * published
-        )
-if by_k.open:
-    with by_k:
-        table = of_chosen_arms(tuple(range(1, 51)))
-        if sizes := found.factor_sizes:
-            factors = st.segmented_control(
-                "Factors", sizes, default=sizes[-1], required=True, help="The factor size to draw."
-            )
-            table = table[table["factors"].isna() | (table["factors"] == factors)]
-        for each, column in zip(measures, st.columns(2), strict=True):
-            with column:
-                widgets.chart(comparison.by_k(table, arms, each), f"{each.metric}-by-k")
-if leaderboard.open:
-    with leaderboard:
-        board = found.leaderboard(measure.k, measure.protocol)
-        widgets.table(
-            board,
-            height=460 if len(board) > 12 else "content",
-            column_config={"seconds": st.column_config.NumberColumn(format="%.1f")},
-        )
-        widgets.downloads(board, "leaderboard")
-if trade_offs.open:
-    with trade_offs:
-        table = of_chosen_arms((measure.k,))
-        cost = st.pills(
-            "Accuracy against",
-            comparison.COSTS,
-            default="train_seconds",
-            required=True,
-            format_func=lambda name: comparison.COSTS[name].partition(" (")[0],
-            help="Coverage, novelty and popularity bias describe each user's top 10 over the whole catalogue.",
-        )
-        widgets.chart(comparison.trade_off(table, arms, measure, cost), f"ndcg-by-{cost}")
-        st.caption("Each point is one factor size, averaged over seeds. Point at it to see which.")
-study_panel.about(found, measure)
+def trade_offs() -> None:
+    arms = choose_arms()
+    cost = study_view.one("cost", found.costs, found.costs[0])
+    st.pills(
+        "Accuracy against",
+        found.costs,
+        required=True,
+        format_func=lambda name: charts.COST_TITLES[name].partition(" (")[0],
+        help="Coverage, novelty and popularity bias describe each user's top 10 over the whole catalogue.",
+        **study_view.control("cost", cost),
+    )
+    study_panel.figure(curves(cost, measure.metric, arms=arms), f"{measure.metric}-by-{cost}")
+    st.caption("Each point is one factor size, averaged over seeds. Point at it to see which.")
+
+
+views = {"By factor size": by_size, "By k": by_k, "Leaderboard": leaderboard, "Trade-offs": trade_offs}
+views["Tuning"] = partial(show_tuning, found.plan)
+with study_view.open_tab(list(views)) as label:
+    views[label]()
+shown = study_panel.arms_in_address(found, first_arms())
+study_panel.about(study_panel.compare(found, measure, shown, study_panel.reference_in_address(found, shown)))

@@ -3,8 +3,8 @@ import pytest
 
 from tcncf.core.progress import silent
 from tcncf.data.synthetic import Recipe, generate
+from tcncf.evaluation.statistics import BETTER, Sample, difference
 from tcncf.models.scoring import Scorer
-from tcncf.studies.statistics import BETTER, Sample, difference
 from tcncf.teaching import lessons
 
 
@@ -15,13 +15,13 @@ def gap(channel, **recipe):
 
 def test_aip_wins_where_attributes_carry_the_signal_and_histories_are_short():
     short = gap("aip", history=4, attribute_signal=0.9)
-    assert short.verdict == BETTER and short.difference > 0.05
+    assert short.direction == BETTER and short.difference > 0.05
     assert gap("aip", history=40, attribute_signal=0).difference < short.difference / 2
 
 
 def test_time_wins_where_taste_drifts():
     drifting = gap("time", history=40, drift=1)
-    assert drifting.verdict == BETTER and gap("time", history=40, drift=0).difference < drifting.difference / 2
+    assert drifting.direction == BETTER and gap("time", history=40, drift=0).difference < drifting.difference / 2
 
 
 def test_the_figures_are_the_real_networks(clubs):

@@ -8,7 +8,6 @@ from browser import free_port, listens, wait_for
 
 import tcncf
 from tcncf import UserError, api
-from tcncf.charts.report import html_report
 from tcncf.core import resolving
 from tcncf.evaluation.measuring import Ranks, measure
 from tcncf.models.channels.aip import AIP
@@ -96,7 +95,7 @@ def test_tables_recording_and_report(clubs, tmp_path):
     recorded = results.load(studies.Study(tmp_path / "recorded"))
     assert recorded.leaderboard(10, "sampled").round(6).equals(found.leaderboard(10, "sampled").round(6))
     assert list(recorded.recorded_groups) == ["user activity", "item popularity"]
-    report = html_report(recorded)
+    report = api.html_report(recorded)
     assert "<script>x" not in report and "&lt;script&gt;x" in report and "<script src" not in report
 
 

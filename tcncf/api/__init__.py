@@ -2,7 +2,10 @@
 
 from tcncf.api.comparing import *
 from tcncf.api.datasets import *
+from tcncf.api.figures import *
+from tcncf.api.findings import *
 from tcncf.api.lists import *
+from tcncf.api.mapping import *
 from tcncf.api.parts import *
 from tcncf.api.storage import *
 from tcncf.api.training import *

@@ -1,12 +1,15 @@
 """The paper's figures 2 to 5, the trade-offs, and the forest plot."""
 
-from collections.abc import Sequence
+import textwrap
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tcncf.charts.style import BLUE, GREY, RED, Trace, faded, figure, literal, look_of, model_look, ranked_axis
-from tcncf.studies.statistics import BETTER, WORSE, Measure
+from tcncf.charts.style import BLUE, GREY, RED, Trace, faded, figure, literal, look_of, model_look
+from tcncf.evaluation.statistics import BETTER, TOO_FEW_SEEDS, UNDETECTED, WORSE
+from tcncf.studies.arms import SEPARATOR, short_names
+from tcncf.studies.tables import Measure, Results, metric_label
 
 # Sampled HR@10 and NDCG@10 on MovieLens-1M, by model and factor size. GMF's are read off a figure.
 PUBLISHED_SOURCES = "He et al. 2017 (gmf, mlp, pre-trained ncf) and Ferrari Dacrema et al. 2021 (the rest)"
@@ -20,96 +23,193 @@ PUBLISHED: dict[str, dict[int | None, tuple[float, float]]] = {
     "user-knn": {None: (0.6768, 0.4100)},
     "popularity": {None: (0.4533, 0.2542)},
 }
-COSTS = {
+PUBLISHED_METRICS = ("hr", "ndcg")
+# Users, items and interactions.
+MOVIELENS_1M = (6040, 3706, 1_000_209)
+COST_TITLES = {
     "train_seconds": "Training time (seconds of one core)",
     "coverage": "Catalogue coverage (share of items shown)",
     "novelty": "Novelty (bits)",
     "popularity_bias": "Popularity bias (share from the top tenth)",
 }
+VERDICT_LOOKS = {
+    BETTER: (BLUE, "triangle-right"),
+    WORSE: (RED, "triangle-left"),
+    UNDETECTED: (GREY, "circle"),
+    TOO_FEW_SEEDS: (GREY, "circle-open"),
+}
+# The paper draws lists of up to this length.
+USUAL_LONGEST_LIST = 50
+POINTS_BY_K = 20
+# How far a level line reaches past the smallest and the largest size.
+OVERHANG = 1.1
+HEIGHT = 460
+LINE_HEIGHT = 17
+# As many letters as a phone has room for.
+LEGEND_LETTERS = 40
+LABEL_LETTERS = 24
 
 
-def by_factors(table: pd.DataFrame, arms: Sequence[str], measure: Measure, published: bool = False) -> go.Figure:
-    """`table` is `Results.table` at one k; `arms` are all of the study's, so that hiding one moves no colour."""
-    sizes = sorted(table["factors"].dropna().unique()) or [1]
-    ends = [sizes[0] / 1.1, sizes[-1] * 1.1]
-    traces = _lines(table, "factors", arms, measure, ends)
-    for arm in [arm for arm in table["arm"].unique() if arm in PUBLISHED] if published else []:
-        points = {size or ends[1]: pair[measure.metric == "ndcg"] for size, pair in PUBLISHED[arm].items()}
-        marker = {"color": model_look(arm)[0], "symbol": f"{model_look(arm)[1]}-open", "size": 12, "line": {"width": 2}}
-        trace = {"x": list(points), "y": list(points.values()), "mode": "markers", "marker": marker}
-        traces.append(trace | {"name": f"{arm}, published", "legendgroup": arm, "showlegend": False})
-    x = {"title": "Factors", "type": "log", "tickvals": sizes, "visible": table["factors"].notna().any()}
-    return figure(traces, x | {"visible": bool(x["visible"])}, f"{measure}, {measure.protocol}", 460)
+def has_published_values(results: Results, measure: Measure) -> bool:
+    size = results.plan.size
+    is_same_data = (size.users, size.items, size.interactions) == MOVIELENS_1M
+    return is_same_data and (measure.k, measure.protocol) == (10, "sampled")
 
 
-def by_k(table: pd.DataFrame, arms: Sequence[str], measure: Measure) -> go.Figure:
-    traces = _lines(table, "k", arms, measure, [], marker_size=0)
-    return figure(traces, "k, the length of the list", f"{measure.metric.upper()}@k, {measure.protocol}", 460)
+def by_factors(results: Results, measure: Measure, published: bool = False) -> go.Figure:
+    sizes = results.factor_sizes or [1]
+    ends = [sizes[0] / OVERHANG, sizes[-1] * OVERHANG]
+    table = results.table((measure.k,), measure.protocol, [measure.metric])
+    traces = _lines(results, table, "factors", measure.metric, ends)
+    if published and measure.metric in PUBLISHED_METRICS:
+        traces += [_published(arm, measure.metric, ends[1]) for arm in results.arms if arm in PUBLISHED]
+    x = {"title": "Factors", "type": "log", "tickvals": sizes, "visible": bool(results.factor_sizes)}
+    return figure(traces, x, _axis_title(measure), _height(results), showlegend=True)
 
 
-def trade_off(table: pd.DataFrame, arms: Sequence[str], measure: Measure, cost: str) -> go.Figure:
+def by_k(results: Results, measure: Measure) -> go.Figure:
+    """`results` are of one factor size. The curve is denser where it bends, and always has a point at k."""
+    longest = max(USUAL_LONGEST_LIST, measure.k)
+    ks = sorted({*np.geomspace(1, longest, POINTS_BY_K).round().astype(int).tolist(), measure.k})
+    traces = _lines(results, results.table(ks, measure.protocol, [measure.metric]), "k", measure.metric, ends=[])
+    y = f"{metric_label(measure.metric, 'k')}, {measure.protocol} ranking"
+    return figure(traces, "k, the length of the list", y, _height(results), showlegend=True)
+
+
+def trade_off(results: Results, measure: Measure, cost: str) -> go.Figure:
+    table = results.table((measure.k,), measure.protocol, [measure.metric])
     means = table.groupby(["arm", "factors"], dropna=False)[[cost, measure.metric]].mean().reset_index()
     traces = []
-    for arm in [arm for arm in arms if arm in set(table["arm"])]:
-        rows, (colour, symbol) = means[means["arm"] == arm], look_of(arm, arms)
+    for arm, name in _legend_names(results).items():
+        rows = means[means["arm"] == arm]
+        colour, symbol = look_of(arm, results.planned_arms)
         traces.append(
             {
                 "x": rows[cost].tolist(),
                 "y": rows[measure.metric].tolist(),
-                "name": literal(arm),
+                "name": name,
                 "mode": "lines+markers",
-            }
-            | {
                 "line": {"color": faded(colour, 0.45), "width": 1},
                 "marker": {"color": colour, "symbol": symbol, "size": 10},
+                "text": ["" if pd.isna(size) else f"{size} factors" for size in rows["factors"]],
+                "hovertemplate": "%{text}<br>%{x:.3g}, %{y:.4f}",
             }
-            | {"text": ["" if pd.isna(size) else f"{size} factors" for size in rows["factors"]]}
-            | {"hovertemplate": "%{text}<br>%{x:.3g}, %{y:.4f}"}
         )
-    x: Trace = {"title": COSTS[cost]} | (
-        {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if cost == "train_seconds" else {}
-    )
-    return figure(traces, x, f"{measure}, {measure.protocol}", 460)
+    x: Trace = {"title": COST_TITLES[cost]}
+    if cost == "train_seconds":
+        x |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+    return figure(traces, x, _axis_title(measure), _height(results), showlegend=True)
 
 
 def forest(rows: pd.DataFrame, reference: str, measure: Measure) -> go.Figure:
-    """`rows` come from `statistics.against` or `statistics.by_group`."""
+    """`rows` are a `Comparison`'s `differences`, or those of its `by_group`."""
     traces = []
     for verdict, group in rows.groupby("verdict"):
-        colour, symbol = {BETTER: (BLUE, "triangle-right"), WORSE: (RED, "triangle-left")}.get(
-            verdict, (GREY, "circle")
-        )
-        bars = {"array": (group["high"] - group["difference"]).tolist(), "color": colour, "thickness": 2.5, "width": 0}
+        colour, symbol = VERDICT_LOOKS[verdict]
+        margins = group["high"] - group["difference"]
         traces.append(
-            {"x": group["difference"].tolist(), "y": list(group.index), "name": verdict, "mode": "markers"}
-            | {"marker": {"color": colour, "symbol": symbol, "size": 13}, "error_x": bars, "hovertemplate": "%{x:+.4f}"}
+            {
+                "x": group["difference"].tolist(),
+                "y": list(group.index),
+                "name": verdict,
+                "mode": "markers",
+                "marker": {"color": colour, "symbol": symbol, "size": 13},
+                "error_x": {"array": margins.tolist(), "color": colour, "thickness": 2.5, "width": 0},
+                "hovertemplate": "%{x:+.4f}",
+            }
         )
-    zero = {"zeroline": True, "zerolinecolor": GREY, "rangemode": "tozero", "tickformat": "~f"}
-    # Arms of one grid differ only after the model's name.
-    names = rows["name"].str.removeprefix(reference.split(", ")[0] + ", ")
-    x = {"title": f"Difference in {measure}"} | zero
-    return figure(traces, x, ranked_axis(names.tolist(), 44), 130 + 38 * len(rows), showlegend=True)
+    names = short_names([reference, *rows["name"]])
+    labels = [_wrapped(names[name], LABEL_LETTERS) for name in rows["name"]]
+    x = {
+        "title": f"Difference in {measure}",
+        "zeroline": True,
+        "zerolinecolor": GREY,
+        "rangemode": "tozero",
+        "tickformat": "~f",
+    }
+    y = {"tickvals": list(rows.index), "ticktext": labels, "range": [len(rows) - 0.5, -0.5], "showgrid": False}
+    row_height = 21 + LINE_HEIGHT * max(map(_line_count, labels), default=1)
+    return figure(traces, x, y, 130 + row_height * len(rows), showlegend=True)
 
 
-def _lines(
-    table: pd.DataFrame, x: str, arms: Sequence[str], measure: Measure, ends: list[float], marker_size: int = 8
-) -> list[Trace]:
+def _lines(results: Results, table: pd.DataFrame, x: str, metric: str, ends: list[float]) -> list[Trace]:
     """The mean over seeds, in a band from the lowest seed to the highest; a level line where x is missing."""
-    points: dict[str, list[tuple[float, ...]]] = {}
-    spread = table.groupby(["arm", x], dropna=False)[measure.metric].agg(["mean", "min", "max"])
-    for (arm, place), *values in spread.itertuples():
-        points.setdefault(arm, []).extend((each, *values) for each in (ends if pd.isna(place) else [place]))
+    spread = table.groupby(["arm", x], dropna=False)[metric].agg(["mean", "min", "max"])
     bands, lines = [], []
-    for arm in [arm for arm in arms if arm in points]:
-        (xs, mean, low, high), (colour, symbol) = map(list, zip(*points[arm], strict=True)), look_of(arm, arms)
-        is_level = xs == ends
+    for arm, name in _legend_names(results).items():
+        points = spread.loc[arm]
+        is_level = points.index.hasnans
+        if is_level:
+            points = points.iloc[[0, 0]].set_axis(ends)
+        xs, low, high = points.index.tolist(), points["min"].tolist(), points["max"].tolist()
+        colour, symbol = look_of(arm, results.planned_arms)
         if low != high:
-            band = {"x": xs + xs[::-1], "y": high + low[::-1], "fill": "toself", "fillcolor": faded(colour, 0.16)}
-            bands.append(band | {"mode": "none", "legendgroup": arm, "showlegend": False, "hoverinfo": "skip"})
+            bands.append(
+                {
+                    "x": xs + xs[::-1],
+                    "y": high + low[::-1],
+                    "mode": "none",
+                    "fill": "toself",
+                    "fillcolor": faded(colour, 0.16),
+                    "legendgroup": arm,
+                    "showlegend": False,
+                    "hoverinfo": "skip",
+                }
+            )
         lines.append(
-            {"x": xs, "y": mean, "name": literal(arm), "legendgroup": arm, "hovertemplate": "%{y:.4f}"}
-            | {"mode": "lines+markers" if marker_size and not is_level else "lines"}
-            | {"line": {"color": colour, "width": 2, "dash": "dash" if is_level else "solid"}}
-            | {"marker": {"symbol": symbol, "size": marker_size}}
+            {
+                "x": xs,
+                "y": points["mean"].tolist(),
+                "name": name,
+                "legendgroup": arm,
+                "mode": "lines" if is_level or x == "k" else "lines+markers",
+                "line": {"color": colour, "width": 2, "dash": "dash" if is_level else "solid"},
+                "marker": {"symbol": symbol, "size": 8},
+                "hovertemplate": "%{y:.4f}",
+            }
         )
     return bands + lines
+
+
+def _published(arm: str, metric: str, place_without_size: float) -> Trace:
+    colour, symbol = model_look(arm)
+    return {
+        "x": [size or place_without_size for size in PUBLISHED[arm]],
+        "y": [pair[PUBLISHED_METRICS.index(metric)] for pair in PUBLISHED[arm].values()],
+        "name": f"{arm}, published",
+        "mode": "markers",
+        "marker": {"color": colour, "symbol": f"{symbol}-open", "size": 12, "line": {"width": 2}},
+        "legendgroup": arm,
+        "showlegend": False,
+    }
+
+
+def _axis_title(measure: Measure) -> str:
+    return f"{measure}, {measure.protocol} ranking"
+
+
+def _legend_names(results: Results) -> dict[str, str]:
+    names = short_names(results.planned_arms)
+    return {arm: _wrapped(names[arm], LEGEND_LETTERS) for arm in results.arms}
+
+
+def _height(results: Results) -> int:
+    """A long name takes a row of the legend to itself."""
+    long_names = [name for name in _legend_names(results).values() if len(name) > LEGEND_LETTERS / 2]
+    return HEIGHT + LINE_HEIGHT * sum(map(_line_count, long_names))
+
+
+def _wrapped(name: str, letters: int) -> str:
+    """Nothing is cut off, since the arms of a grid differ at the end. Lines break between settings if they can."""
+    lines: list[str] = []
+    for part in name.split(SEPARATOR):
+        if lines and len(lines[-1] + SEPARATOR + part) <= letters:
+            lines[-1] += SEPARATOR + part
+        else:
+            pieces = textwrap.wrap(part.replace("+", "+ "), letters)
+            lines += [piece.replace("+ ", "+") for piece in pieces]
+    return "<br>".join(map(literal, lines))
+
+
+def _line_count(label: str) -> int:
+    return label.count("<br>") + 1

@@ -20,6 +20,8 @@ COMMANDS = {
     "train-on-everything": ("runs", "train_on_everything"),
     "recommend": ("recommend", "recommend"),
     "study": ("study", "study"),
+    "report": ("report", "report"),
+    "map": ("effect_map", "effect_map"),
     "studies": ("studies", "studies"),
     "rename-study": ("studies", "rename_study"),
     "delete-study": ("studies", "delete_study"),

@@ -1,18 +1,16 @@
 """Running a study."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from tcncf import api
 from tcncf.cli.arguments import AsJson, Items, Paper, Source, Test, Users, assignments, listed, load_source
+from tcncf.cli.report import Figures, Latex, Record, Report, check_exports, print_leaderboard, write_exports
 from tcncf.cli.settings import Plugins, setting_options, settings_among
 from tcncf.cli.studies import described_tuning, print_chosen
-from tcncf.cli.terminal import err, options_of, out, print_json, print_table, printable, progress_bars
-from tcncf.core import files
+from tcncf.cli.terminal import err, options_of, out, print_json, printable, progress_bars
 from tcncf.core.errors import UserError, worded
-from tcncf.studies import results
 
 DEFAULT_MODELS = ",".join(api.PAPER_MODELS)
 _MODELS_HELP = f"Presets, joined by commas. Without it or --arm: {DEFAULT_MODELS}."
@@ -31,8 +29,10 @@ def study(
     vary: Annotated[list[str] | None, Option(help="An ablation's axis, such as sampler=uniform,rank.")] = None,
     name: Annotated[str, Option(help="What the app calls the study.")] = "",
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to run on.")] = None,
-    report: Annotated[Path | None, Option(help="Write a self-contained HTML report to this file.")] = None,
-    record: Annotated[Path | None, Option(help="Write the ranks and metrics to this folder.")] = None,
+    report: Report = None,
+    latex: Latex = None,
+    figures: Figures = None,
+    record: Record = None,
     paper: Paper = False,
     users: Users = None,
     items: Items = None,
@@ -42,18 +42,13 @@ def study(
     **options: Any,
 ) -> None:
     """Train a grid of models, factor sizes and seeds. The same command again resumes it."""
-    if not all(size.isdecimal() for size in listed(factors)):
-        raise UserError(f"--factors takes whole numbers joined by commas, not {factors!r}.")
-    if report:
-        files.check_destination(report)
-    if record and record.is_file():
-        raise UserError(f"{record} is a file; --record takes a folder.")
+    check_exports(report, latex, figures, record)
     arms = _arms(models, arm or [])
-    sizes = [int(size) for size in listed(factors)]
+    sizes = sizes_in(factors)
     axes = {key.replace("-", "_"): listed(values) for key, values in assignments(vary).items()}
     data = load_source(source, users, items, options, test)
     plan = api.plan_study(data, arms, sizes, seeds, axes, name, trials, paper=paper, **settings_among(options))
-    _announce(plan, is_here=scheduler is None)
+    announce(plan, is_here=scheduler is None)
 
     with progress_bars() as progress:
         found = api.run_study(plan, scheduler, progress)
@@ -63,20 +58,21 @@ def study(
         err.print(printable(line))
     if found.runs.empty:
         raise UserError("No run of the study finished.")
-    if record:
-        results.record(found, record)
-    if report:
-        from tcncf.charts.report import html_report
-
-        files.write(report, html_report(found))
+    write_exports(found, report, latex, figures, record)
     if as_json:
         print_json(_described(plan) | {"missing": missing})
         return
-    print_table(found.leaderboard(10, "sampled" if plan.question["split"] == "last" else "full"))
+    print_leaderboard(found)
     if missing:
         out.print(f"Missing from this table: {len(missing)} of {len(plan.cells)} runs. The same command tries again.")
     if plan.searches:
         print_chosen(plan)
+
+
+def sizes_in(factors: str) -> list[int]:
+    if not all(size.isdecimal() for size in listed(factors)):
+        raise UserError(f"--factors takes whole numbers joined by commas, not {factors!r}.")
+    return [int(size) for size in listed(factors)]
 
 
 def _arms(models: str | None, arms: list[str]) -> dict[str, dict[str, str]]:
@@ -91,7 +87,7 @@ def _arms(models: str | None, arms: list[str]) -> dict[str, dict[str, str]]:
     return {model: {} for model in listed(models.lower())} | own
 
 
-def _announce(plan: api.Plan, is_here: bool) -> None:
+def announce(plan: api.Plan, is_here: bool) -> None:
     for note in plan.notes:
         err.print(printable(f"Note: {worded(note, 'command')}"))
     runs_left = sum(bool(api.why_missing(cell)) for cell in plan.cells)

@@ -4,19 +4,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tcncf.studies import statistics
-from tcncf.studies.results import Results
-from tcncf.studies.statistics import BETTER, WORSE, Difference, Measure
+from tcncf.evaluation.statistics import BETTER, WORSE, Difference, difference
+from tcncf.studies.statistics import sample
+from tcncf.studies.tables import Measure, Results
 
-SUPPORTED, PARTLY, UNSUPPORTED = "Supported", "Partly supported", "Not supported"
-CONTRADICTED, UNTESTED = "Contradicted", "Not tested here"
+SUPPORTED = "Supported"
+PARTLY = "Partly supported"
+UNSUPPORTED = "Not supported"
+CONTRADICTED = "Contradicted"
+UNTESTED = "Not tested here"
+NO_VERDICT = "Too few seeds to tell"
 TABLE_2 = ["ncf", "ncf-ns", "ncf-aip", "tcncf"]
 RIVALS = ("dha-rs-gmf", "dha-rs-mlp", "jrl")
 CLAIMED_GAINS = {"hr": 0.0348, "ndcg": 0.0456}
+# The ends of the paper's figure of accuracy against k.
+SHORT_LIST = 10
+LONG_LIST = 50
 OUR_READING = "The paper's sampler equation is not available to us, so the formula tested is our reading of it."
 
 # An arm and the factor sizes to average it over.
 Side = tuple[str, Sequence[int]]
+# A verdict and the lines of evidence for it.
+Finding = tuple[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -32,75 +41,83 @@ class _Missing(Exception):
 
 class _Judge:
     def __init__(self, results: Results, protocol: str) -> None:
-        self.results, self.sizes, self.protocol = results, results.common_sizes([*TABLE_2, *RIVALS]), protocol
-        self.both = [Measure(metric, 10, protocol) for metric in CLAIMED_GAINS]
+        self.results = results
+        self.protocol = protocol
+        self.sizes = results.common_sizes([*TABLE_2, *RIVALS])
+        self.hr = Measure("hr", SHORT_LIST, protocol)
+        self.ndcg = Measure("ndcg", SHORT_LIST, protocol)
 
-    def compare(self, pairs: Sequence[tuple[Side, Side]], measures: list[Measure]) -> list[Difference]:
-        """Pair by pair and measure by measure, corrected as one family."""
-        found = []
-        for pair in pairs:
-            for measure in measures:
-                arm, reference = (statistics.sample(self.results, name, measure, sizes) for name, sizes in pair)
-                if not (arm and reference):
-                    raise _Missing(f"It needs finished runs of {pair[0][0]} and {pair[1][0]}.")
-                found.append(statistics.difference(arm, reference, len(pairs) * len(measures)))
-        return found
+    def compare(self, pairs: Sequence[tuple[Side, Side]], measures: list[Measure]) -> list[list[Difference]]:
+        """For each pair, its difference in each measure, all corrected as one family."""
+        family = len(pairs) * len(measures)
+        return [[self._difference(*pair, measure, family) for measure in measures] for pair in pairs]
 
-    def beats(self, *pairs: tuple[str, str], measures: list[Measure] | None = None) -> tuple[str, list[str]]:
-        measures = measures or self.both
+    def beats(self, *pairs: tuple[str, str], measures: list[Measure] | None = None) -> Finding:
+        measures = measures or [self.hr, self.ndcg]
         found = self.compare([((arm, self.sizes), (other, self.sizes)) for arm, other in pairs], measures)
         lines = []
-        for n, (arm, other) in enumerate(pairs):
-            effects = zip(measures, found[n * len(measures) :], strict=False)
-            lines.append(f"{arm} against {other}: " + "; ".join(f"{m} {_relative(d)}" for m, d in effects) + ".")
-        return _verdict(found), lines
+        for (arm, other), effects in zip(pairs, found, strict=True):
+            amounts = [f"{measure} {_relative(effect)}" for measure, effect in zip(measures, effects, strict=True)]
+            lines.append(f"{arm} against {other}: {'; '.join(amounts)}.")
+        return _verdict([effect for effects in found for effect in effects]), lines
 
-    def lead_over_ncf(self) -> tuple[str, list[str]]:
+    def lead_over_ncf(self) -> Finding:
         verdict, lines = self.beats(("tcncf", "ncf"))
         # The paper does not say at which size, so each size gets its chance.
-        each = self.compare([(("tcncf", [size]), ("ncf", [size])) for size in self.sizes], self.both)
-        by_size = dict(zip(self.sizes, zip(each[::2], each[1::2], strict=True), strict=True))
-        reached = [
-            pair
-            for pair in by_size.values()
-            if all(
-                d.low > 0 and d.high >= gain * d.reference for d, gain in zip(pair, CLAIMED_GAINS.values(), strict=True)
-            )
-        ]
-        size = max(by_size, key=lambda size: by_size[size][1].difference)
-        hr, ndcg = by_size[size]
-        lines.append(f"At its best size, {size} factors: HR@10 {_relative(hr)}; NDCG@10 {_relative(ndcg)}.")
-        return SUPPORTED if reached else PARTLY if verdict == SUPPORTED else verdict, lines
+        found = self.compare([(("tcncf", [size]), ("ncf", [size])) for size in self.sizes], [self.hr, self.ndcg])
+        by_size = dict(zip(self.sizes, found, strict=True))
+        best_size = max(by_size, key=lambda size: by_size[size][1].difference)
+        hr, ndcg = by_size[best_size]
+        lines.append(f"At its best size, {best_size} factors: HR@10 {_relative(hr)}; NDCG@10 {_relative(ndcg)}.")
+        if verdict == NO_VERDICT:
+            return verdict, lines
+        if any(_reaches(hr, CLAIMED_GAINS["hr"]) and _reaches(ndcg, CLAIMED_GAINS["ndcg"]) for hr, ndcg in found):
+            return SUPPORTED, lines
+        return _at_most_partly(verdict), lines
 
-    def growth(self) -> tuple[str, list[str]]:
+    def growth(self) -> Finding:
         models = [model for model in ("tcncf", "ncf", *RIVALS) if model in self.results.arms]
         if len(self.sizes) < 2 or not models:
             raise _Missing("It needs the paper's models at two or more factor sizes.")
-        steps, ndcg = list(pairwise(self.sizes)), self.both[1:]
-        overall = self.compare([((m, self.sizes[-1:]), (m, self.sizes[:1])) for m in models], ndcg)
-        stepwise = self.compare([((m, [after]), (m, [before])) for m in models for before, after in steps], ndcg)
-        span = f"from {self.sizes[0]} to {self.sizes[-1]} factors"
-        lines = [f"{model} {span}: NDCG@10 {_relative(d)}." for model, d in zip(models, overall, strict=True)]
-        rises, falls = (sum(d.verdict == verdict for d in stepwise) for verdict in (BETTER, WORSE))
+        smallest, largest = self.sizes[0], self.sizes[-1]
+        ends = [((model, [largest]), (model, [smallest])) for model in models]
+        steps = [((model, [after]), (model, [before])) for model in models for before, after in pairwise(self.sizes)]
+        overall = [effect for (effect,) in self.compare(ends, [self.ndcg])]
+        stepwise = [effect.verdict for (effect,) in self.compare(steps, [self.ndcg])]
+        lines = [
+            f"{model} from {smallest} to {largest} factors: NDCG@10 {_relative(effect)}."
+            for model, effect in zip(models, overall, strict=True)
+        ]
+        verdict = _verdict(overall)
+        if verdict == NO_VERDICT:
+            return verdict, lines
+        rises, falls = stepwise.count(BETTER), stepwise.count(WORSE)
         lines.append(f"Steps to the next size: {rises} of {len(stepwise)} clearly up, {falls} clearly down.")
-        return PARTLY if falls and _verdict(overall) == SUPPORTED else _verdict(overall), lines
+        return _at_most_partly(verdict) if falls else verdict, lines
 
-    def convergence(self) -> tuple[str, list[str]]:
+    def convergence(self) -> Finding:
         others = [model for model in ("ncf", *RIVALS) if model in self.results.arms] or ["ncf"]
         pairs = [("tcncf", other) for other in others]
-        verdict, lines = self.beats(*pairs, measures=[Measure("ndcg", 50, self.protocol)])
-        gaps = {}
-        for k in (10, 50):
-            sides = [((arm, self.sizes), (other, self.sizes)) for arm, other in pairs]
-            leads = [0, *(d.difference for d in self.compare(sides, [Measure("hr", k, self.protocol)]))]
-            gaps[k] = max(leads) - min(leads)
-        lines.insert(0, f"The models' HR spans {gaps[10]:.4f} at k = 10 and {gaps[50]:.4f} at k = 50.")
-        return PARTLY if verdict == SUPPORTED and gaps[50] >= gaps[10] else verdict, lines
+        verdict, lines = self.beats(*pairs, measures=[Measure("ndcg", LONG_LIST, self.protocol)])
+        short, long = self._span_of_hr(others, SHORT_LIST), self._span_of_hr(others, LONG_LIST)
+        lines.insert(0, f"The models' HR spans {short:.4f} at k = {SHORT_LIST} and {long:.4f} at k = {LONG_LIST}.")
+        return verdict if long < short else _at_most_partly(verdict), lines
+
+    def _span_of_hr(self, others: list[str], k: int) -> float:
+        pairs = [(("tcncf", self.sizes), (other, self.sizes)) for other in others]
+        leads = [effect.difference for (effect,) in self.compare(pairs, [Measure("hr", k, self.protocol)])]
+        return max(0, *leads) - min(0, *leads)
+
+    def _difference(self, first: Side, second: Side, measure: Measure, family: int) -> Difference:
+        arm, reference = (sample(self.results, name, measure, sizes) for name, sizes in (first, second))
+        if arm is None or reference is None:
+            raise _Missing(f"It needs finished runs of {first[0]} and {second[0]}.")
+        return difference(arm, reference, family)
 
 
-def judge(results: Results, protocol: str = "sampled") -> list[Claim]:
-    court = _Judge(results, protocol)
-    tests: dict[str, Callable[[], tuple[str, list[str]]]] = {
+def judge(results: Results, protocol: str | None = None) -> list[Claim]:
+    court = _Judge(results, results.measure(protocol=protocol).protocol)
+    tests: dict[str, Callable[[], Finding]] = {
         "TCNCF beats NCF by 3.48% in HR@10 and 4.56% in NDCG@10": court.lead_over_ncf,
         "TCNCF beats DHA-RS and JRL": lambda: court.beats(*(("tcncf", rival) for rival in RIVALS)),
         "Every model improves as the factor size grows": court.growth,
@@ -119,14 +136,38 @@ def judge(results: Results, protocol: str = "sampled") -> list[Claim]:
     return claims
 
 
+def caption(results: Results, protocol: str) -> str:
+    return (
+        "The paper makes these claims on MovieLens-1M, about the next item, with sampled ranking. "
+        f"Judged here on {results.plan.data_name}, with {protocol} ranking, by the study “{results.plan.name}”, "
+        f"which asks: {results.question_in_words} Effects are relative and averaged over factor sizes; 95% intervals "
+        f"have Bonferroni's correction within each claim. {OUR_READING}"
+    )
+
+
 def _verdict(found: list[Difference]) -> str:
     """For a claim that every one of these differences is above zero."""
-    verdicts = {difference.verdict for difference in found}
+    if not all(effect.counts_seeds for effect in found):
+        return NO_VERDICT
+    verdicts = {effect.verdict for effect in found}
+    if verdicts == {BETTER}:
+        return SUPPORTED
     if BETTER in verdicts:
-        return SUPPORTED if verdicts == {BETTER} else PARTLY
+        return PARTLY
     return CONTRADICTED if WORSE in verdicts else UNSUPPORTED
 
 
-def _relative(d: Difference) -> str:
-    mean, low, high = (value / (d.reference or 1) for value in (d.difference, d.low, d.high))
+def _at_most_partly(verdict: str) -> str:
+    return PARTLY if verdict == SUPPORTED else verdict
+
+
+def _reaches(effect: Difference, gain: float) -> bool:
+    """Whether it is better, by an amount that may be as large as this relative gain."""
+    return effect.verdict == BETTER and effect.high >= gain * effect.reference
+
+
+def _relative(effect: Difference) -> str:
+    if effect.reference == 0:
+        return f"{effect.difference:+.4f} ({effect.low:+.4f} to {effect.high:+.4f}), from zero"
+    mean, low, high = (value / effect.reference for value in (effect.difference, effect.low, effect.high))
     return f"{mean:+.1%} ({low:+.1%} to {high:+.1%})"

@@ -81,6 +81,8 @@ class Plan(BaseModel):
     # Each search's budget; 0 where the study is not tuned.
     trials: int = 0
     searches: list[Search] = []
+    # For a column of the map: each part that the data cannot support, and why.
+    left_out: dict[str, str] = {}
 
     @property
     def arms(self) -> list[str]:

@@ -37,7 +37,7 @@ _TRIALS_HELP = (
 def new_study(is_ablation: bool) -> None:
     with widgets.errors_shown():
         data = pickers.choose_data("study_data")
-        question = _question(data)
+        question = choose_question(data)
         models, vary = _ablation_arms() if is_ablation else (_models(), {})
         factors = st.pills(options=FACTOR_SIZES, selection_mode="multi", default=[8, 16], **_labelled("factors"))
         # Without limits of their own, past which Streamlit would keep the earlier number in silence.
@@ -56,7 +56,7 @@ def new_study(is_ablation: bool) -> None:
             study_progress.start(plan)
 
 
-def _question(data: Dataset) -> dict[str, Any]:
+def choose_question(data: Dataset) -> dict[str, Any]:
     if data.in_test is not None:
         st.markdown(f"**Question:** {registry.get('split', 'given').summary}")
         return {}

@@ -13,12 +13,9 @@ import streamlit as st
 import streamlit.web.cli
 
 from tcncf import api
-from tcncf.charts import comparison
 from tcncf.core.cores import cores
 from tcncf.core.errors import UserError
 from tcncf.core.paths import APP_FOLDER, home
-from tcncf.studies import results
-from tcncf.studies.statistics import Measure
 from tcncf.ui import addresses
 
 USUAL_PORTS = range(8501, 8601)
@@ -35,9 +32,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 def _warm_up() -> None:
     """Plotly loads its parts on first use; better now than under the first click."""
-    for study, _ in results.recorded_studies()[:1]:
-        found = results.load(study)
-        comparison.by_factors(found.table((10,), "sampled"), found.arms, Measure()).to_json()
+    for study, _ in api.recorded_studies()[:1]:
+        api.curves(study).to_json()
 
 
 def launch(host: str, port: int | None, browser: bool, other_names: list[str]) -> None:

@@ -82,9 +82,9 @@ def _bar(study: Study, plan: Plan, finished: int) -> None:
         if not visitors.may_change(plan.owner):
             return
         if study.is_running:
-            st.button("Stop", key="stop_study", icon=":material/stop:", on_click=study.stop)
+            st.button("Stop", key=f"stop_{study.id}", icon=":material/stop:", on_click=study.stop)
             return
-        wants_resume = st.button("Resume", key="resume_study", icon=":material/play_arrow:")
+        wants_resume = st.button("Resume", key=f"resume_{study.id}", icon=":material/play_arrow:")
     if wants_resume:
         with widgets.errors_shown():
             start(study)

@@ -1,0 +1,121 @@
+"""The map, on the Ablation page: a card for each data set, and a button for a column of the user's own."""
+
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import streamlit as st
+
+from tcncf import api
+from tcncf.api import Dataset, MapColumn, MapPart, Plan
+from tcncf.charts.effect_map import tiles
+from tcncf.core import exports
+from tcncf.ui import pickers, study_panel, study_progress, widgets
+from tcncf.ui.commands import show_command
+from tcncf.ui.new_study import choose_question, new_study
+from tcncf.ui.widgets import plain
+
+# Three columns of tiles fit a card, and a card fits a phone.
+CARD_WIDTH = 410
+
+
+def show() -> None:
+    if started := st.session_state.pop("next_study", None):
+        _after_start(started)
+    columns = api.map_columns()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        purpose = "**When does each part help?** Click a tile to see the comparison behind it."
+        st.markdown(purpose if columns else "**When does each part help?**", width="stretch")
+        if st.button("New study", icon=":material/add:"):
+            new_study(is_ablation=True)
+        if st.button("Map my data", icon=":material/add_column_right:", type="primary"):
+            _new_column()
+    if not columns:
+        st.info(
+            "The map has no column yet. **Map my data** adds each channel and sampler to NCF in turn, "
+            "on the data and the question that you choose.",
+            icon=":material/grid_on:",
+        )
+        return
+
+    for column in columns:
+        if column.study and not column.results.is_recorded and not column.results.missing.empty:
+            st.caption(plain(column.results.plan.name))
+            study_progress.follow(column.study, len(column.results.runs))
+    parts = api.map_parts(columns)
+    with st.container(horizontal=True):
+        for (key, source), of_data in groupby(columns, lambda column: (column.results.plan.data_key, column.source)):
+            with st.container(border=True, width=CARD_WIDTH):
+                _card(list(of_data), parts, key=f"map_{key}_{source}")
+    st.caption(f"{api.MAP_CAPTION} A deeper colour is a larger relative change.")
+    with st.container(horizontal=True):
+        widgets.download("CSV", lambda: exports.to_csv(api.map_table()), "map.csv")
+        study_panel.figure_downloads(api.map_plot(*(column.results for column in columns)), "map")
+
+
+def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
+    st.markdown(f"**{plain(columns[0].data)}** :gray-badge[{columns[0].source}]")
+    st.plotly_chart(
+        tiles(columns, parts, widgets.ink(), name_data=False),
+        key=key,
+        on_select=partial(_open_cell, key, columns, parts),
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+    for column in columns:
+        st.caption(f"**{column.question}.** {plain(column.results.question_in_words)} {column.budget}.")
+        for why, titles in column.reasons(parts).items():
+            _reason(titles, why)
+
+
+def _open_cell(key: str, columns: list[MapColumn], parts: list[MapPart]) -> None:
+    """With every arm of the study, so that the correction, and so the interval, is the tile's."""
+    for point in st.session_state[key].selection.points:
+        column = columns[point["curve_number"]]
+        effect = column.effect_of(parts[point["point_index"]])
+        if effect.found and column.study:
+            measure = {"ranking": "full", "metric": "ndcg", "k": "10"}
+            study_panel.open_study(
+                column.study.id, tab="Differences", reference=effect.reference, arm=effect.arm, **measure
+            )
+        else:
+            st.toast(plain(f"{effect.part.title}: {effect.why}"), icon=":material/block:")
+
+
+def _after_start(study_id: str) -> None:
+    """A column fills in where it is. Any other study opens."""
+    if not api.is_map_study(api.open_study(study_id).plan):
+        study_panel.open_study(study_id, tab="Differences")
+        st.rerun()
+
+
+@st.dialog("Map my data", width="medium")
+def _new_column() -> None:
+    with widgets.errors_shown():
+        data = pickers.choose_data("study_data")
+        plan = api.plan_map(data, **_choices(data))
+        _summary(plan)
+        if st.button("Start", type="primary", icon=":material/play_arrow:", width="stretch"):
+            study_progress.start(plan)
+        with st.expander("The same, as a command"):
+            show_command(plan.command)
+
+
+def _choices(data: Dataset) -> dict[str, Any]:
+    choices = choose_question(data)
+    help_ = (
+        "With 0, every arm trains with NCF's defaults. With more, each is tuned on validation first: fairer, slower."
+    )
+    return choices | {"trials": st.number_input("Tuning trials for each arm", value=0, step=1, help=help_)}
+
+
+def _summary(plan: Plan) -> None:
+    budget = api.budget_of(plan)
+    st.markdown(f"**{len(plan.cells)} runs** ({budget}): about {widgets.duration(api.seconds_left(plan))}.")
+    for why in dict.fromkeys(plan.left_out.values()):
+        titles = [MapPart.from_key(key).title for key, reason in plan.left_out.items() if reason == why]
+        _reason(titles, why)
+
+
+def _reason(titles: list[str], why: str) -> None:
+    st.caption(f":material/block: {plain(', '.join(titles))}: {plain(why)}")

@@ -1,0 +1,68 @@
+"""The view of a study lives in the address, so a reload, a change of tab or a link shows the same thing.
+
+These widgets are not bound by Streamlit, which would drop a choice while its tab is closed, put a study's label in the
+address instead of its id, and leave out a default that differs from one study to the next.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from tcncf.ui import address
+
+Option = TypeVar("Option")
+# In place of a list with nothing in it, which an address cannot hold.
+NOTHING = "-"
+
+
+def one(name: str, options: Sequence[Option], default: Option, why: str = "") -> Option:
+    """The option that the address names. If it names something else, the page says so."""
+    asked = st.query_params.get(name)
+    if asked is None:
+        return default
+    for option in options:
+        if str(option) == asked:
+            return option
+    address.not_applied(name, asked, why or f"The choices here are {'; '.join(map(str, options))}.")
+    address.write(name, None)
+    return default
+
+
+def several(name: str, options: Sequence[str], default: Sequence[str], why: str) -> list[str]:
+    asked = st.query_params.get_all(name)
+    if asked == [NOTHING]:
+        return []
+    for unknown in [value for value in asked if value not in options]:
+        address.not_applied(name, unknown, why)
+    chosen = [option for option in options if option in asked]
+    if len(chosen) < len(asked):
+        address.write(name, chosen)
+    return chosen or list(default)
+
+
+def control(name: str, value: object, then: Callable[[], None] | None = None) -> dict[str, Any]:
+    """Keywords for a widget that shows `value`, and writes the user's choice to the address."""
+    key = f"view_{name}"
+    st.session_state[key] = value
+
+    def write() -> None:
+        chosen = st.session_state[key]
+        if isinstance(chosen, list):
+            address.write(name, chosen or NOTHING)
+        else:
+            address.write(name, str(chosen))
+        if then:
+            then()
+
+    return {"key": key, "on_change": write}
+
+
+@contextmanager
+def open_tab(labels: list[str]) -> Iterator[str]:
+    """Draws the tabs, and gives the open one's label to fill it by."""
+    label = one("tab", labels, labels[0])
+    tabs = st.tabs(labels, **control("tab", label))
+    with tabs[labels.index(label)]:
+        yield label
