@@ -88,13 +88,13 @@ def test_tables_recording_and_report(clubs, tmp_path):
         assert (row.hr, row.ndcg) == pytest.approx(
             tuple(measure(name, Ranks.one_each(ranks), row.k).mean() for name in ("hr", "ndcg"))
         )
-    assert list(found.groups()) == ["user activity", "item popularity", "user club"]
+    assert list(found.groups()) == ["user activity", "item popularity", "the same sitting", "user club"]
     assert claims.judge(found)[1].verdict == claims.UNTESTED
 
     results.record(found, tmp_path / "recorded")
     recorded = results.load(studies.Study(tmp_path / "recorded"))
     assert recorded.leaderboard(10, "sampled").round(6).equals(found.leaderboard(10, "sampled").round(6))
-    assert list(recorded.recorded_groups) == ["user activity", "item popularity"]
+    assert list(recorded.recorded_groups) == ["user activity", "item popularity", "the same sitting"]
     report = api.html_report(recorded)
     assert "<script>x" not in report and "&lt;script&gt;x" in report and "<script src" not in report
 
