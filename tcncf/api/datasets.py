@@ -139,8 +139,9 @@ def delete_data(data: Dataset | str) -> None:
         raise UserError("A run or study is using this data; stop it first.")
     for run in trained:
         run.delete()
-    for folder in [*(study.folder for study in made), datasets.folder_of(key)]:
-        files.remove_folder(folder)
+    for study in made:
+        study.delete()
+    files.remove_folder(datasets.folder_of(key))
 
 
 def _stored_as(source: Data) -> Stored | None:

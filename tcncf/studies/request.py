@@ -78,7 +78,7 @@ class Request:
         words += ["--factors", ",".join(map(str, self.factors)), "--seeds", str(self.seeds)]
         if self.trials:
             words += ["--trials", str(self.trials)]
-        words += flags(self.shared)
+        words += flags(dict(sorted(self.shared.items())))
         for name, values in self.vary.items():
             words += ["--vary", f"{name}={','.join(map(_spelled, values))}"]
         if self.name:
