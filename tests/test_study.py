@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from browser import free_port, listens, wait_for
+from conftest import ROOT
 
 import tcncf
 from tcncf import UserError, api
@@ -101,7 +102,8 @@ def test_tables_recording_and_report(clubs, tmp_path):
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(clubs, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    grid = {"models": ["ncf", "tcncf", "ease"], "seeds": 2, "epochs": 12, "patience": 0}
+    tcncf.load_plugin(ROOT / "examples" / "own_loss.py")
+    grid = {"models": ["own-loss", "tcncf", "ease"], "seeds": 2, "epochs": 6, "trials": 3}
     local = planned(clubs, **grid)
     dispatch.run_study(local, executors=[Here()])
     expected = results.load(local)
@@ -124,7 +126,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(clubs, tmp_p
         with distributed.Client(address) as client, ThreadPoolExecutor() as threads:
             client.wait_for_workers(2, timeout=120)
             running = threads.submit(api.run_study, study, address)
-            wait_for(lambda: list(tmp_path.glob("a/**/checkpoint.safetensors")))
+            wait_for(lambda: list(tmp_path.glob("a/**/tcncf/data/*")))
             processes[1].kill()
             found = running.result(timeout=240)
     finally:
@@ -132,4 +134,20 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(clubs, tmp_p
             process.kill()
             process.wait()
     assert len(found.runs) == 5 and not (tmp_path / "never used").exists()
+    assert found.plan.trials_table.drop(columns="seconds").equals(expected.plan.trials_table.drop(columns="seconds"))
     assert all(np.array_equal(found.ranks[kind], expected.ranks[kind]) for kind in results.PROTOCOLS)
+
+
+def test_a_scheduler_without_the_package_is_named(clubs, tmp_path):
+    pytest.importorskip("distributed")
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    script = "import sys; sys.modules['tcncf'] = None; from distributed.cli.dask_scheduler import main; main()"
+    options = ["--host", "127.0.0.1", "--port", str(port), "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen([sys.executable, "-c", script, *options], cwd=tmp_path) as scheduler:
+        try:
+            wait_for(lambda: listens(port))
+            with pytest.raises(UserError, match="The Dask scheduler needs TCNCF too"):
+                tcncf.study(clubs, ["ease"], scheduler=address)
+        finally:
+            scheduler.kill()

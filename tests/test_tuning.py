@@ -112,12 +112,12 @@ def test_only_open_settings_that_have_an_effect_are_searched(clubs):
 
 @pytest.mark.parametrize("question", [{"split": "future", "cut": "2020-09-13T22:00"}, {"split": "new-items"}])
 def test_what_is_tested_changes_no_tuned_setting(question, in_this_process):
-    rows = club_rows()
+    rows = club_rows(clubs=1)  # with no pattern to find, every score hangs on every detail
     data = with_attributes(rows)
     held_out = data.interactions[api.split_of(data, question).roles >= api.Role.TEST]
     is_held_out = (rows["user"] + rows["item"]).isin(held_out["user"] + held_out["item"])
     changed = rows.copy()
-    if question["split"] == "future":  # items that the user has not had, and a burst of newcomers
+    if question["split"] == "future":  # other items, and a newcomer
         changed.loc[is_held_out, "item"] = [f"i{(int(item[1:]) + 1) % 160}" for item in rows["item"][is_held_out]]
         changed = pd.concat([changed, rows[is_held_out].assign(user="u999", item="i999")])
     else:
@@ -125,7 +125,7 @@ def test_what_is_tested_changes_no_tuned_setting(question, in_this_process):
         changed.loc[is_held_out, "user"] = [f"u{user}" for user in users]
 
     first, second = (
-        tcncf.study(each, ["ncf", "content-knn", "ease-trend"], trials=3, **SMALL, **question).plan
+        tcncf.study(each, ["tcncf-content", "ease-trend"], trials=3, **SMALL, **question).plan
         for each in (data, with_attributes(changed))
     )
     assert first.data_key != second.data_key and first.trials_table["validation NDCG@10"].nunique() > 3

@@ -72,11 +72,12 @@ def connect(address: str, plan: Plan) -> Iterator[list[RemoteSlot]]:
     except (OSError, ValueError) as error:
         raise UserError(f"No Dask scheduler answers at {address}.") from error
     with client:
+        _check_scheduler(client)
         try:
             client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
         except TimeoutError as error:
             raise UserError(f"The Dask scheduler at {address} has no workers.") from error
-        _check_installed(client)
+        _check_workers(client)
         # A task rather than scattered data, so that the scheduler can make it again after a loss.
         data: Any = client.submit(dict, _pack(datasets.folder_of(plan.data_key).glob("[!.]*")))
         yield [RemoteSlot(client, data) for _ in range(sum(client.nthreads().values()))]
@@ -91,12 +92,15 @@ def check_can_travel(plan: Plan) -> None:
             )
 
 
-def _check_installed(client: Any) -> None:
+def _check_scheduler(client: Any) -> None:
     """The scheduler trains nothing, but it imports the functions that it hands on."""
     try:
         client.run_on_scheduler(package_fingerprint)
     except ImportError as error:
         raise UserError(f"The Dask scheduler needs TCNCF too ({error}); in a checkout there, run: {INSTALL}") from None
+
+
+def _check_workers(client: Any) -> None:
     try:
         theirs = client.run(package_fingerprint)
     except ImportError as error:
