@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,6 +13,8 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from browser import serving
+from conftest import ROOT
 
 from tcncf import UserError
 from tcncf.core import console, files, locks
@@ -87,6 +90,19 @@ def test_a_command_is_short_where_tcncf_is_on_the_path(monkeypatch):
     assert commands.as_typed_here("tcncf train tcncf") == "tcncf train tcncf"
 
 
+def test_a_command_is_copied_whole_in_spite_of_disabled_exports(visit, tmp_path):
+    command = "tcncf train '<b>my</b> data' --model ease"
+    script = f"import streamlit as st\nfrom tcncf.ui.commands import show_command\nshow_command({command!r})\n"
+    (tmp_path / "page.py").write_text(script + "st.title('Terminal')\nst.text_input('Prompt')")
+    shutil.copytree(ROOT / ".streamlit", tmp_path / ".streamlit")
+    streamlit = (sys.executable, "-m", "streamlit", "run", "page.py", "--server.headless=true", "--server.port")
+    with serving(tmp_path, start=streamlit) as server:
+        page = visit(server.url)
+        page.get_by_role("button", name="Copy the command").click()
+        page.get_by_label("Prompt").press("ControlOrMeta+v")
+        assert page.get_by_label("Prompt").input_value() == commands.as_typed_here(command)
+
+
 def test_looking_at_a_lock_disturbs_nobody_and_sees_a_dead_holder_go(tmp_path):
     lock = tmp_path / "lock"
     script = (
@@ -123,4 +139,5 @@ def test_a_progress_bar_shows_where_a_person_is(monkeypatch, place):
         monkeypatch.setitem(sys.modules, "ipykernel", object())
     with console.progress_or_bar(None) as progress:
         progress("Epochs", 0.5)
+    assert "Done   0%" not in screen.getvalue()
     assert ("Epochs" in screen.getvalue() and "Done 100%" in screen.getvalue()) == (place != "pipe")

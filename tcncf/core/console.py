@@ -47,7 +47,7 @@ def progress_or_bar(progress: Progress | None) -> Iterator[Progress]:
                 miniters=0,
             )
         if phase != bar.desc:
-            bar.n = 0
+            bar.n = min(done, 1)
             bar.set_description_str(phase)
         bar.update(min(done, 1) - bar.n)
 
