@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import sysconfig
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,9 @@ from tcncf.core.progress import Progress, silent
 
 _BAR_FORMAT = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}"
 _BAR_SECONDS = 0.25
+
+# Importing pooch or Optuna in a notebook gives this warning, about widgets that our bars do not use.
+warnings.filterwarnings("ignore", "IProgress not found", module="tqdm")
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import pooch
 import requests
 
 from tcncf.core.errors import UserError
@@ -27,6 +26,8 @@ EDITIONS = {
 
 
 def fetch(name: str, report: Report) -> Path:
+    import pooch  # slow to import, and seldom needed
+
     edition, url = EDITIONS[name], f"{BASE_URL}{name}.zip"
 
     def download(url: str, output: str, _: object) -> None:
