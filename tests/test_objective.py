@@ -14,6 +14,7 @@ from tcncf.models.batch import Items, Users
 from tcncf.models.building import build_model
 from tcncf.models.model import Scores
 from tcncf.training import objective
+from tcncf.training.clipping import Clipper
 
 LOGITS = torch.tensor([[2.0], [1.0], [-1.0]])
 
@@ -83,3 +84,13 @@ def test_dha_rs_brings_its_reconstruction_error(clubs):
         torch.nn.init.zeros_(parameter)
     # Each side rebuilds nothing of rows in which one feature in four is 1.
     assert objective.own_penalties(network, np.random.default_rng(0)).item() == pytest.approx(2 * (0.25 + 0.25))
+
+
+def test_a_gradient_is_clipped_only_when_it_is_far_longer_than_usual():
+    weight = torch.zeros(2, requires_grad=True)
+    clipper, lengths = Clipper([weight], limit=4), []
+    for gradient in ([3.0, 4.0], [0.0, 5.0], [600.0, 800.0], [9.0, 12.0]):
+        weight.grad = torch.tensor(gradient)
+        clipper.clip()
+        lengths.append(weight.grad.norm().item())
+    assert lengths == pytest.approx([5, 5, 20, 15])

@@ -32,6 +32,7 @@ TRADE_OFF = Setting(
     label="Trade-off",
     above=0,
     below=1,
+    search=Between(0.3, 0.95, log=False),
     when=SEVERAL_CHANNELS,
 )
 
@@ -101,6 +102,14 @@ USE_PENALTY = Setting(
     at_least=0,
     at_most=1,
 )
+CLIPPING = Setting(
+    "clipping",
+    4.0,
+    "Shorten the layers' gradient when it is this many times as long as usual; 0 is off.",
+    group="Optimiser",
+    at_least=0,
+    at_most=100,
+)
 AVERAGING = Setting(
     "averaging",
     0.15,
@@ -158,6 +167,18 @@ PATIENCE = Setting(
 SEED = Setting("seed", 0, "Fixes the starting weights and every draw.", group="Protocol", at_least=0, below=2**32)
 
 OF_EPOCHS = (EPOCHS, PATIENCE, SEED)
-OF_GRADIENT_TRAINING = (FACTORS, SAMPLER, NEGATIVES, LOSS, OPTIMISER, RATE, BATCH, AVERAGING, DEVICE, *OF_EPOCHS)
+OF_GRADIENT_TRAINING = (
+    FACTORS,
+    SAMPLER,
+    NEGATIVES,
+    LOSS,
+    OPTIMISER,
+    RATE,
+    BATCH,
+    CLIPPING,
+    AVERAGING,
+    DEVICE,
+    *OF_EPOCHS,
+)
 OF_TOWERS = (DEPTH, BFLOAT16)
 OF_DOT_PRODUCTS = (SHARED_NEGATIVES, USE_PENALTY)

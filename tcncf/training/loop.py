@@ -21,6 +21,7 @@ from tcncf.models.memory import remembering
 from tcncf.models.model import Once, Tensors
 from tcncf.models.network import Network
 from tcncf.models.optimiser import Group, Optimiser
+from tcncf.training.clipping import Clipper
 from tcncf.training.objective import objective
 from tcncf.training.sampling import Sampler
 
@@ -35,6 +36,8 @@ class GradientTrainer:
         # What gets scored and kept: a running average of the network's weights.
         self.model = _new_network(data, settings)
         self.optimiser = _optimiser_for(self.network, settings, len(self.train))
+        _, layers = self.optimiser.groups
+        self.clipper = Clipper(layers.parameters.values(), settings.clipping)
         self.sampler: Sampler = registry.get("sampler", settings.sampler).build(data, settings)
         has_unseen_items = self.train.counts < self.train.n_items
         self.rows = np.flatnonzero(has_unseen_items[self.train.user])
@@ -54,6 +57,7 @@ class GradientTrainer:
             with remembering({}):
                 total, fused = objective(self.network, users, items, self.settings, alone, random)
             total.backward()
+            self.clipper.clip()
             self.optimiser.step(rate)
             self._average(number, step)
             losses.append(fused.item())
@@ -71,7 +75,8 @@ class GradientTrainer:
     def state(self) -> Tensors:
         """Live references to all that an epoch changes: save them, or copy into them to resume."""
         moments = {f"optimiser.{name}": tensor for name, tensor in self.optimiser.state.items()}
-        return self.network.state_dict(prefix="network.") | self.model.state_dict(prefix="model.") | moments
+        weights = self.network.state_dict(prefix="network.") | self.model.state_dict(prefix="model.")
+        return weights | moments | {"clipper.usual": self.clipper.usual}
 
     def _batches(self, random: np.random.Generator) -> Iterator[tuple[Users, Items]]:
         """Every interaction once, in a new order and with new negatives."""

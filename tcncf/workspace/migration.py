@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tcncf.models.model import Tensors
 
 # What format 1 did, for the settings that it did not have.
-_UNSTATED = {"split": "last"}
+_UNSTATED = {"split": "last", "clipping": 0}
 # These scored from their training interactions alone, and their stored lists and ranks are those.
 _CLASSICAL = ("popularity", "user-knn", "item-knn", "ease", "ials")
 _RENAMES = [
@@ -58,6 +58,7 @@ def plan(stored: dict[str, Any]) -> dict[str, Any]:
 def tensors(stored: "Tensors", wanted: "Tensors") -> "Tensors":
     """A model's weights or a checkpoint, under the names and in the shapes that are wanted."""
     renamed = {_renamed(name): tensor for name, tensor in stored.items()}
+    renamed |= {name: tensor for name, tensor in wanted.items() if name.startswith("clipper.")}
     parameters = [name.removeprefix("network.") for name in stored if name.startswith("network.")]
     learned = sorted((name for name in parameters if f"optimiser.mean.{_renamed(name)}" in wanted), key=_place)
     embeddings = [name for name in learned if name.endswith("embedding")]
