@@ -1,107 +1,58 @@
-"""Tune every preset on validation, with one budget for all, and write tcncf/tuned.json.
+"""Choose every preset's defaults with the studies' own tuner, and write tcncf/training/tuned.json.
 
-    python benchmarks/tune.py ML_1M [--models A,B]
+    python benchmarks/tune.py small
+    python benchmarks/tune.py large --source ML_1M [--models A,B]
 
-A trial is a whole run at 16 factors, scored by its last epoch's validation NDCG@10. The test items are never read.
+Every preset gets the same number of trials, and the first of them is its present default. No test item is scored.
 """
 
 import json
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from statistics import mean
 from typing import Any
 
-import optuna
 import typer
 
+import tcncf
 from tcncf.core import files, registry
-from tcncf.core.cores import cores
-from tcncf.data import sources
-from tcncf.data.splits import split_of
-from tcncf.models import hardware
 from tcncf.training import defaults
-from tcncf.training.fitting import Fit
 
-TRIALS = {"small": 10, "large": 5}
+# A middling size, since one recipe serves them all.
+FACTORS = 32
+TRIALS = {"small": 8, "large": 4}
 EPOCHS = {"small": 16, "large": 12}
-# The arms of the paper's ablation share their settings, so that they differ only in what is named.
-ARMS = ("tcncf", "ncf-aip", "ncf-ns", "ncf")
-
-# A setting is a constant, a list of choices, or (start, low, high) on a log scale.
-Space = dict[str, Any]
-
-
-def space(model: str, anchor: str) -> Space:
-    small = anchor == "small"
-    gradient = {"rate": (0.02, 0.006, 0.05), "decay": (0.35, 0.1, 1.2) if small else (0.17, 0.04, 0.5)}
-    gradient_run = gradient | {"epochs": EPOCHS[anchor]}
-    knn = {"shrink": (10.0, 0.1, 300.0), "asymmetry": (0.5, 0.3, 1.0), "neighbours": (50, 20, 500)}
-    dha = gradient_run | {"reconstruction": (0.1, 0.003, 3.0), "corruption": [0.1, 0.3]}
-    time = {"negatives": 1, "shared_negatives": 128, "channel_loss": [1.0, 0.5], "trade_off": (0.8, 0.6, 0.92)}
-    spaces: dict[str, Space] = {
-        "tcncf": gradient_run,
-        "tcncf-time": gradient_run | time | {"loss": ["bce", "softmax"]},
-        "dha-rs-gmf": dha,
-        "dha-rs-mlp": dha,
-        "jrl": gradient_run | {"trade_off": (0.6, 0.4, 0.9)},
-        "item-knn": knn,
-        "user-knn": knn | {"asymmetry": (0.8, 0.3, 1.0), "neighbours": (300, 30, 800)},
-        "ease": {"l2": (300.0, 50.0, 3000.0) if small else (1000.0, 200.0, 5000.0)},
-        "ials": {"l2": (10.0 if small else 30.0, 2.0, 100.0), "confidence": (3.0, 0.5, 30.0), "epochs": 10},
-    }
-    return spaces.get(model, gradient_run)
+# SASRec needs more epochs to level off.
+EPOCHS_OF_SASREC = 24
+# Models made for another question are tuned on it, and on the shop, since the sample has few users to test there.
+QUESTIONS = {"tcncf-trend": "future", "trending": "future", "ease-trend": "future", "tcncf-content": "new-items"}
 
 
-def suggest(trial: optuna.Trial, name: str, values: Any) -> Any:
-    if isinstance(values, list):
-        return trial.suggest_categorical(name, values)
-    if not isinstance(values, tuple):
-        return values
-    if isinstance(values[0], int):
-        return trial.suggest_int(name, *values[1:], log=True)
-    return float(f"{trial.suggest_float(name, *values[1:], log=True):.2g}")
+def tuned_values(model: str, anchor: str, source: str, present: dict[str, Any]) -> dict[str, Any]:
+    question = QUESTIONS.get(model, "last")
+    data = tcncf.load(source or ("sample" if question == "last" else "shop"), quiet=True)
+    epochs = EPOCHS_OF_SASREC if model == "sasrec" else EPOCHS[anchor]
+    search = tcncf.tune(data, model, TRIALS[anchor], split=question, factors=FACTORS, epochs=epochs)
+    print(model, search.table.to_string(), sep="\n", flush=True)
+    assert search.best is not None
+    size = tcncf.split_of(data, search.settings).size
+    values = present | search.values_of(search.best) | {"interactions": size.interactions}
+    if "epochs" in search.settings:
+        values["epochs"] = len(search.best.curve)
+    if "decay" in values:
+        values["decay"] = round(values["decay"] / defaults.decay_scale(size, search.settings.batch), 4)
+    return values
 
 
-def tune(models: tuple[str, ...], anchor: str, source: str) -> dict[str, Any]:
-    split, searched = split_of(sources.load(source)), space(models[0], anchor)
-
-    def score(model: str, values: dict[str, Any]) -> float:
-        settings = defaults.settings_for(split.source, model, threads=1, patience=0, **values)
-        with hardware.training_mode(1):
-            fit = Fit(settings, split)
-            fit.prepare()
-            return list(fit.epochs())[-1].ndcg or 0
-
-    def objective(trial: optuna.Trial) -> float:
-        values = {name: suggest(trial, name, choices) for name, choices in searched.items()}
-        trial.set_user_attr("values", values)
-        scores = [round(score(model, values), 4) for model in models]
-        print(anchor, models, values, scores, flush=True)
-        return mean(scores)
-
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=0))
-    start = {name: values[0] for name, values in searched.items() if isinstance(values, list | tuple)}
-    study.enqueue_trial(start)
-    if other_choices := {name: values[-1] for name, values in searched.items() if isinstance(values, list)}:
-        study.enqueue_trial(start | other_choices)
-    study.optimize(objective, n_trials=TRIALS[anchor])
-    return study.best_trial.user_attrs["values"]
+def has_own_defaults(model: registry.Component) -> bool:
+    return not model.like and any(setting.search for setting in model.settings)
 
 
-def main(ml_1m: str, models: str = ",".join(registry.components("model"))) -> None:
-    groups = dict.fromkeys(ARMS if name in ARMS else (name,) for name in models.split(",") if name != "popularity")
-    tuned = json.loads(defaults.TUNED.read_text())
-    with ProcessPoolExecutor(cores()) as pool:
-        jobs = {
-            pool.submit(tune, group, anchor, source): (group, anchor)
-            for group in groups
-            for anchor, source in (("large", ml_1m), ("small", "sample"))
-        }
-        for job in as_completed(jobs):
-            group, anchor = jobs[job]
-            for model in group:
-                tuned.setdefault(model, {})[anchor] = job.result()
-    files.write(defaults.TUNED, json.dumps(tuned, indent=1, sort_keys=True) + "\n")
+def main(anchor: str, source: str = "", models: str = "") -> None:
+    every_model = [name for name, model in registry.components("model").items() if has_own_defaults(model)]
+    for model in models.split(",") if models else every_model:
+        present = json.loads(defaults.TUNED.read_text()).get(model, {}).get(anchor, {})
+        values = tuned_values(model, anchor, source, present)
+        tuned = json.loads(defaults.TUNED.read_text())  # again, since the other anchor may be running too
+        tuned.setdefault(model, {})[anchor] = values
+        files.write(defaults.TUNED, json.dumps(tuned, indent=1, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from tcncf.training import defaults
 MODELS = [name for name, model in registry.components("model").items() if model.is_built_in]
 # These say where and for how long to train, or which model; each has a test of its own.
 ELSEWHERE = {"model", "threads", "device", "patience", "bfloat16"}
-OTHER_VALUES = {"averaging": 1, "length": 2, "channels": "mlp+aip", "split": "none", "cut": "0.5"}
+OTHER_VALUES = {"averaging": 1, "clipping": 0.5, "length": 2, "channels": "mlp+aip", "split": "none", "cut": "0.5"}
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +64,11 @@ def test_every_setting_changes_the_scores_or_is_refused(small, model, monkeypatc
 def test_a_refusal_says_what_the_setting_needs(small):
     with pytest.raises(UserError, match=r"only with .* a channel loss or pre-training"):
         tcncf.train(small, "ncf", shared_negatives=8)
+
+
+def test_switching_a_channel_changes_nothing_else(clubs):
+    base, other = (defaults.settings_for(clubs, "ncf", channels=on) for on in ("gmf+mlp", "gmf+mlp+time"))
+    assert {name for name in base if base[name] != other[name]} == {"channels"}
 
 
 def test_a_size_given_to_a_model_without_one_is_noted(small):

@@ -88,10 +88,13 @@ def every_setting_named(name: str) -> Setting:
 
 
 def _by_name(components: Iterable[Component]) -> dict[str, Setting]:
+    """Where two components declare one name, the first counts, unless only the second has a range to search."""
     found = {setting.name: setting for setting in OF_EVERY_RUN}
     for component in components:
         for setting in component.settings:
-            found.setdefault(setting.name, setting)
+            earlier = found.get(setting.name)
+            if earlier is None or (setting.search and not earlier.search):
+                found[setting.name] = setting
     return found
 
 

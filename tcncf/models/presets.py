@@ -21,12 +21,15 @@ def preset(name: str, summary: str, like: str = "ncf", colour: str = "", **value
     registry.add(Component("model", name, summary, base.build, caller, settings=base.settings, **details))
 
 
-def _network(place: int, name: str, summary: str, colour: str, marker: str, **values: Any) -> None:
+def _network(place: int, name: str, summary: str, colour: str, marker: str, like: str = "", **values: Any) -> None:
     settings = (CHANNELS, *recipe.OF_GRADIENT_TRAINING, *_FUSION)
-    looks: dict[str, Any] = {"colour": colour, "marker": marker, "place": place}
-    registry.add(Component("model", name, summary, build_network, __name__, settings=settings, values=values, **looks))
+    details: dict[str, Any] = {"colour": colour, "marker": marker, "place": place, "like": like}
+    registry.add(
+        Component("model", name, summary, build_network, __name__, settings=settings, values=values, **details)
+    )
 
 
+# The arms of the paper's ablation are like="ncf": they take its defaults, and so differ from it in one thing.
 _network(
     1,
     "tcncf",
@@ -62,8 +65,19 @@ _network(
     channels="gmf+mlp+aip+content",
 )
 _network(5, "ncf", "He et al.'s NeuMF: GMF and MLP with uniform negatives.", "#2B7FC4", "square", channels="gmf+mlp")
-_network(6, "ncf-ns", "NCF with the paper's rank sampler.", "#56B4E9", "diamond", channels="gmf+mlp", sampler="rank")
-_network(7, "ncf-aip", "NCF with the paper's AIP channel.", "#E69F00", "triangle-up", channels="gmf+mlp+aip")
+_network(
+    6,
+    "ncf-ns",
+    "NCF with the paper's rank sampler.",
+    "#56B4E9",
+    "diamond",
+    like="ncf",
+    channels="gmf+mlp",
+    sampler="rank",
+)
+_network(
+    7, "ncf-aip", "NCF with the paper's AIP channel.", "#E69F00", "triangle-up", like="ncf", channels="gmf+mlp+aip"
+)
 _network(8, "gmf", "The GMF channel alone.", "#6F8FE8", "x", channels="gmf")
 _network(9, "mlp", "The MLP channel alone.", "#44AA99", "cross", channels="mlp")
 _network(10, "aip", "The AIP channel alone.", "#C9A227", "hexagon", channels="aip")

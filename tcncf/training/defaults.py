@@ -19,7 +19,6 @@ from tcncf.data.splits import split_of
 from tcncf.models.building import check_fits
 
 TUNED = Path(__file__).with_name("tuned.json")
-ANCHORS = {"small": 100_000, "large": 1_000_000}
 STEPS_PER_EPOCH = 128
 MIN_STEPS_PER_EPOCH = 16
 MIN_BATCH = 16
@@ -75,28 +74,22 @@ def notes_on(settings: Settings, chosen: dict[str, Any]) -> list[str]:
     return notes
 
 
+def decay_scale(size: Size, batch: int) -> float:
+    """Under Adam, decay acts like an L2 penalty that grows with the root of the steps in an epoch. This undoes that."""
+    steps = max(1, size.interactions / batch)
+    return math.sqrt(STEPS_PER_EPOCH / steps)
+
+
 def _suggested(size: Size, outline: Settings, chosen: dict[str, Any]) -> dict[str, Any]:
-    values = {"batch": _batch(size), "threads": _threads(size)} | _interpolated(size, _tuned_like(outline))
+    model = registry.get("model", outline.model)
+    values = {"batch": _batch(size), "threads": _threads(size)} | _interpolated(size, model.like or model.name)
     if "decay" in values and "batch" in outline:
-        # Under Adam, decay acts like an L2 penalty that grows with the root of the steps in an epoch.
-        steps = max(1, size.interactions / (outline.batch if "batch" in chosen else values["batch"]))
-        values["decay"] = _rounded(min(MAX_DECAY, values["decay"] * math.sqrt(STEPS_PER_EPOCH / steps)))
+        batch = outline.batch if "batch" in chosen else values["batch"]
+        values["decay"] = _rounded(min(MAX_DECAY, values["decay"] * decay_scale(size, batch)))
     if outline.get("optimiser") == "sgd":
         values["rate"] = SGD_RATE
         values["decay"] = _rounded(values.get("decay", 0) * SGD_DECAY_SHARE)
     return values
-
-
-def _tuned_like(outline: Settings) -> str:
-    """The preset whose tuned values serve. Switching one of our channels on or off changes which that is."""
-    model = registry.get("model", outline.model)
-    if "channels" not in outline:
-        return model.like or model.name
-    for channel in outline.channels:
-        if f"tcncf-{channel}" in _tuned():
-            return f"tcncf-{channel}"
-    name = model.like or model.name
-    return "tcncf" if name.startswith("tcncf-") else name
 
 
 def _of_the_paper(outline: Settings) -> dict[str, Any]:
@@ -104,7 +97,9 @@ def _of_the_paper(outline: Settings) -> dict[str, Any]:
         raise UserError(f"{outline.model} has no optimiser for {option('paper', True)} to set.")
     nearest_size = min(PAPER, key=lambda factors: abs(math.log(factors / outline.factors)))
     pairs, rate = PAPER[nearest_size]
-    nothing_of_ours = dict.fromkeys(["decay", "averaging", "pretrain_epochs", "channel_loss", "use_penalty"], 0)
+    nothing_of_ours = dict.fromkeys(
+        ["decay", "averaging", "pretrain_epochs", "channel_loss", "use_penalty", "clipping"], 0
+    )
     batch = round(pairs / (1 + PAPER_NEGATIVES))
     return nothing_of_ours | {"optimiser": "sgd", "batch": batch, "rate": rate, "negatives": PAPER_NEGATIVES}
 
@@ -122,8 +117,11 @@ def _batch(size: Size) -> int:
 
 def _interpolated(size: Size, model: str) -> dict[str, Any]:
     """Positive numbers move geometrically from one anchor to the other; anything else is the nearer anchor's."""
-    small, large = (_tuned().get(model, {}).get(anchor, {}) for anchor in ANCHORS)
-    share = min(1.0, max(0.0, math.log(size.interactions / ANCHORS["small"], ANCHORS["large"] / ANCHORS["small"])))
+    if model not in _tuned():
+        return {}
+    small, large = _tuned()[model]["small"], _tuned()[model]["large"]
+    growth = math.log(size.interactions / small["interactions"])
+    share = min(1.0, max(0.0, growth / math.log(large["interactions"] / small["interactions"])))
     values = dict(large if share > 0.5 else small)
     for name, value in values.items():
         if type(value) in (int, float) and small.get(name, 0) > 0 and large.get(name, 0) > 0:

@@ -1,10 +1,12 @@
 """Ours: an item is what its words and attributes say, so an item that nobody has yet can be scored."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
 from tcncf.core.errors import UserError
-from tcncf.core.settings import Settings
+from tcncf.core.settings import Between, Settings
 from tcncf.data.content import content_of
 from tcncf.data.training_data import TrainingData
 from tcncf.models import recipe
@@ -14,11 +16,14 @@ from tcncf.models.layers import Embedding, Vectors, dot
 from tcncf.models.memory import remembered
 from tcncf.models.sparse import SparseMatrix
 
+# Decay wears away rare words, which the penalty per use leaves alone.
+USE_PENALTY = replace(recipe.USE_PENALTY, search=Between(0.005, 0.2))
+
 
 @channel(
     "content",
     "reads an item's words and attributes",
-    recipe.OF_DOT_PRODUCTS,
+    [recipe.SHARED_NEGATIVES, USE_PENALTY],
     label="Content",
     colour="#CC79A7",
     place=6,

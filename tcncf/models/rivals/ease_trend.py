@@ -28,7 +28,6 @@ POWER = Setting(
     "ease-trend",
     "EASE, tilted towards what is trending.",
     [L2, HALF_LIFE, POWER],
-    like="ease",
     colour="#4F6D8F",
     marker="star-diamond",
     place=37,
