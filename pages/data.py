@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tcncf import api
-from tcncf.ui import data_import, data_upload, pickers, visitors, widgets
+from tcncf.ui import data_import, data_upload, pickers, split_view, visitors, widgets
 from tcncf.ui.data_profile import profile
 
 
@@ -34,7 +34,7 @@ def explore() -> None:
         with st.container(width=360):
             data = pickers.choose_data()
         if st.button("Train on it", icon=":material/play_arrow:"):
-            st.switch_page(widgets.page_path("train"))
+            split_view.go_to_train()
         if st.session_state["chosen_data"] not in api.SHIPPED and not visitors.is_shared():
             if st.button("Rename", icon=":material/edit:"):
                 rename(data)

@@ -7,5 +7,6 @@ from tcncf.api.findings import *
 from tcncf.api.lists import *
 from tcncf.api.mapping import *
 from tcncf.api.parts import *
+from tcncf.api.questions import *
 from tcncf.api.storage import *
 from tcncf.api.training import *

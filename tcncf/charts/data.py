@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tcncf.charts.style import BLUE, GREY, ROLE_COLOURS, Trace, channel_colour, faded, figure, literal, ranked_axis
+from tcncf.charts.style import BLUE, GREY, Trace, channel_colour, faded, figure, literal, ranked_axis
 from tcncf.core import registry
 from tcncf.data.attributes import tags
 from tcncf.data.dataset import Side
@@ -46,18 +46,6 @@ def attribute(column: pd.Series, kind: str) -> go.Figure:
     common = tags(column).value_counts().head(MAX_BARS)
     bars = {"type": "bar", "orientation": "h", "x": common.to_numpy(), "marker": {"color": BLUE}, "hoverinfo": "x"}
     return figure([bars], f"{kind.capitalize()}s", ranked_axis(common.index.tolist(), 22), 320)
-
-
-def timeline(steps: pd.DataFrame) -> go.Figure:
-    """`steps` has a row per interaction, oldest first: title, role, and seconds where there are any."""
-    when = as_moments(steps["seconds"].to_numpy()) if "seconds" in steps else np.zeros(len(steps))
-    traces = []
-    for (role, colour), symbol in zip(ROLE_COLOURS.items(), ("circle", "diamond", "star"), strict=True):
-        rows = np.flatnonzero(steps["role"] == role)[-5000:]
-        marker = {"color": colour, "size": 6 if role == "train" else 13, "symbol": symbol}
-        hover = {"text": [literal(title) for title in steps["title"].iloc[rows]], "hovertemplate": "%{text}"}
-        traces.append({"x": rows + 1, "y": when[rows], "name": role, "mode": "markers", "marker": marker} | hover)
-    return figure(traces, "Interactions, in order", {"visible": "seconds" in steps, "title": "Time"}, 320)
 
 
 def taste(own: pd.Series, everyone: pd.Series) -> go.Figure:

@@ -14,7 +14,6 @@ BLUE, SKY, GREEN, ORANGE, RED = "#2B7FC4", "#56B4E9", "#009E73", "#E69F00", "#D5
 PINK, PURPLE, OLIVE, TEAL, GREY = "#CC79A7", "#9467D6", "#999933", "#44AA99", "#8A8F98"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, PURPLE, OLIVE, TEAL, GREY)
 MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x", "star")
-ROLE_COLOURS = {"train": BLUE, "validation": ORANGE, "test": RED}
 Trace = dict[str, Any]
 
 

@@ -10,6 +10,9 @@ from tcncf.ui import widgets
 from tcncf.ui.split_view import split_view
 from tcncf.ui.widgets import plain
 
+# With its picker, as tall as the charts beside it.
+ATTRIBUTE_HEIGHT = 230
+
 
 def profile(data: api.Dataset) -> None:
     with st.container(horizontal=True):
@@ -23,25 +26,28 @@ def profile(data: api.Dataset) -> None:
     with st.expander(title, icon=":material/fact_check:"):
         facts(data)
 
-    left, right = st.columns(2, gap="large")
-    with left:
+    columns = st.columns(2 if data.seconds is None else 3, gap="large")
+    with columns[0]:
         widgets.section("The long tail")
         widgets.chart(charts.long_tail(data.items, np.bincount(data.item)), "long-tail")
     if data.seconds is not None:
-        with right:
+        with columns[1]:
             widgets.section("Activity over time")
             widgets.chart(charts.activity(data.seconds[~np.isnan(data.seconds)]), "activity")
-    left, right = st.columns(2, gap="large")
-    with left:
-        widgets.section("Attributes")
-        columns = {f"{side.kind} {name}": (side, name) for side in (data.items, data.users) for name in side.attributes}
-        if columns:
-            side, name = columns[st.selectbox("Attribute", columns, help="What AIP can read besides interactions.")]
-            widgets.chart(charts.attribute(side.table[name], side.kind), "attribute")
-        else:
-            st.caption("This data has none. Add a user or item table when you upload, and AIP will read it.")
-    with right, widgets.errors_shown():
+    with columns[-1]:
+        attributes(data)
+    with st.container(border=True), widgets.errors_shown():
         split_view(data)
+
+
+def attributes(data: api.Dataset) -> None:
+    widgets.section("Attributes")
+    columns = {f"{side.kind} {name}": (side, name) for side in (data.items, data.users) for name in side.attributes}
+    if not columns:
+        st.caption("This data has none. Add a user or item table when you upload, and AIP will read it.")
+        return
+    side, name = columns[st.selectbox("Attribute", columns, help="What AIP can read besides interactions.")]
+    widgets.chart(charts.attribute(side.table[name], side.kind).update_layout(height=ATTRIBUTE_HEIGHT), "attribute")
 
 
 def facts(data: api.Dataset) -> None:
