@@ -1,32 +1,55 @@
 import streamlit as st
 
 from tcncf.core.paths import ASSETS
-from tcncf.ui import widgets
-from tcncf.ui.lessons import basics, trained
+from tcncf.ui import address, widgets
+from tcncf.ui.lessons import (
+    autoencoder,
+    dot_product,
+    embeddings,
+    experiment,
+    forward_pass,
+    neighbours,
+    questions,
+    ranking_metrics,
+    sampling,
+)
 
 LESSONS = {
-    "Neighbours": basics.neighbours,
-    "Dot product": basics.dot_product,
-    "Three channels": trained.forward_pass,
-    "Autoencoder": trained.autoencoder,
-    "Negatives": trained.sampling,
-    "HR and NDCG": basics.ranking_metrics,
-    "Embeddings": trained.embeddings,
-    "When it helps": trained.experiment,
+    "Neighbours": neighbours,
+    "Dot product": dot_product,
+    "Three channels": forward_pass,
+    "Autoencoder": autoencoder,
+    "Negatives": sampling,
+    "HR and NDCG": ranking_metrics,
+    "Embeddings": embeddings,
+    "When it helps": experiment,
+    "Which question": questions,
 }
 
 widgets.heading(
-    "Learn", "Eight short lessons: move a control and see the idea. The address bar holds what you have set."
+    "Learn", "Nine short lessons: move a control and see the idea. The address bar holds what you have set."
 )
 name = st.pills(
-    "Lesson", LESSONS, default="Neighbours", required=True, key="lesson", label_visibility="collapsed", **widgets.IN_URL
+    "Lesson",
+    LESSONS,
+    default="Neighbours",
+    required=True,
+    label_visibility="collapsed",
+    wrap=True,
+    **address.kept("lesson", LESSONS),
 )
 lesson = LESSONS[name]
-title, explanation, question = (ASSETS / "lessons" / f"{lesson.__name__}.md").read_text("utf-8").split("\n---\n")
+number = list(LESSONS).index(name) + 1
+file_name = lesson.__name__.rpartition(".")[2]
+title, explanation, question, answer = (ASSETS / "lessons" / f"{file_name}.md").read_text("utf-8").split("\n---\n")
+
 words, picture = st.columns([2, 3], gap="large")
 with words:
-    widgets.section(f"{list(LESSONS).index(name) + 1}. {title}")
+    widgets.section(f"{number}. {title}")
     st.markdown(explanation)
-    st.info(f"**Try it.** {question.strip()}", icon=":material/lightbulb:")
+    st.info(f"**Try it.** {question}", icon=":material/lightbulb:")
+    # A key for each lesson, so that the next one's answer starts closed.
+    with st.expander("The answer", key=f"answer_{number}"):
+        st.markdown(answer)
 with picture, st.container(border=True):
-    lesson()
+    lesson.show()

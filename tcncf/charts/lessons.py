@@ -1,11 +1,13 @@
 """The Learn page's figures."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tcncf.charts.splits import ROLE_LOOKS
 from tcncf.charts.style import (
     BLUE,
     GREY,
@@ -19,216 +21,246 @@ from tcncf.charts.style import (
     figure,
     literal,
     model_look,
+    ranked_axis,
 )
 
+# Lessons are projected, so their text is larger than other charts'.
+TEXT_SIZE = 15
+DRAW_BINS = 20
+# The cosines between which a vector points up or down to the right.
+DIAGONAL = (0.5, 0.8)
 _HIDDEN: Trace = {"visible": False}
-# Opacity carries the value, so that zero fades into a light page and a dark one alike.
-_SIGNED = [[0, faded(BLUE, 0.8)], [0.5, faded(GREY, 0.12)], [1, faded(RED, 0.8)]]
-_POSITIVE = [[0, faded(BLUE, 0.1)], [1, faded(BLUE, 0.75)]]
-
-
-def matrix(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], ink: str) -> go.Figure:
-    text = [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in values]
-    cells = {"type": "heatmap", "z": values, "x": columns, "y": rows, "text": text, "texttemplate": "%{text}"}
-    look = {"colorscale": _POSITIVE, "showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"}
-    look["textfont"] = {"color": ink}
-    return figure([cells | look], {"side": "top", "showgrid": False}, {"autorange": "reversed", "showgrid": False}, 260)
+_TINT_SHARE = 0.25
+_ON_TINT = "#1B2230"
 
 
 def directions(vectors: np.ndarray) -> go.Figure:
-    traces: list[Trace] = []
-    for number, vector in enumerate(vectors, 1):
-        colour = RED if number == len(vectors) else BLUE
-        traces.append(
-            {axis: [0, value] for axis, value in zip("xyz", vector, strict=False)}
-            | {
-                "type": "scatter" if len(vector) == 2 else "scatter3d",
-                "mode": "lines+markers+text",
-                "hoverinfo": "skip",
-            }
-            | {
-                "text": ["", f"user {number}"],
-                "textposition": "top center" if vector[1] >= 0 else "bottom center",
-                "line": {"color": colour, "width": 4},
-            }
-            | {"marker": {"size": [0, 9], "opacity": 1}}
-        )
-    if vectors.shape[1] == 3:
+    """A line from the origin for each user, in two dimensions or three. The last is red."""
+    is_flat = vectors.shape[1] == 2
+    traces = []
+    for number, vector in enumerate(vectors, start=1):
+        trace = {
+            "type": "scatter" if is_flat else "scatter3d",
+            "mode": "lines+markers+text",
+            "text": ["", f"user {number}"],
+            "textposition": _outwards(vector),
+            "line": {"color": RED if number == len(vectors) else BLUE, "width": 4},
+            "marker": {"size": [0, 9], "opacity": 1},
+            "hoverinfo": "skip",
+        }
+        for axis, value in zip("xyz", vector, strict=False):
+            trace[axis] = [0, value]
+        traces.append(trace)
+    if not is_flat:
         scene = {f"{axis}axis": {"showticklabels": False, "title": ""} for axis in "xyz"}
-        return figure(traces, showlegend=False, scene=scene, dragmode="turntable")
-    circle = {
-        "type": "circle",
-        "x0": -1,
-        "x1": 1,
-        "y0": -1,
-        "y1": 1,
-        "line": {"color": faded(GREY, 0.5), "dash": "dot"},
-    }
-    span = _HIDDEN | {"range": [-1.25, 1.25]}
-    return figure(traces, span, span | {"scaleanchor": "x"}, showlegend=False, shapes=[circle])
+        return _projected(traces, showlegend=False, scene=scene, dragmode="turntable")
+    span = _HIDDEN | {"range": [-1.4, 1.4]}
+    chart = _projected(traces, span, span | {"scaleanchor": "x"}, showlegend=False)
+    return chart.add_shape(type="circle", x0=-1, x1=1, y0=-1, y1=1, line={"color": faded(GREY, 0.5), "dash": "dot"})
 
 
 def grouped_bars(table: pd.DataFrame, title: str) -> go.Figure:
     traces = [
         {
             "type": "bar",
-            "x": table.index,
-            "y": column,
+            "orientation": "h",
+            "x": column,
+            "y": table.index,
             "name": name,
             "marker": {"color": colour},
-            "texttemplate": "%{y:.2f}",
+            "texttemplate": "%{x:.2f}",
+            "textposition": "outside",
+            "cliponaxis": False,
         }
         for (name, column), colour in zip(table.items(), (GREY, RED), strict=True)
     ]
-    return figure(traces, "", {"title": title, "range": [-1, 1], "zeroline": True})
-
-
-def layers(values: dict[str, np.ndarray], ink: str) -> go.Figure:
-    """A strip for each layer and a cell for each number: blue is negative and orange positive."""
-    width = max(map(len, values.values()))
-    numbers = np.array([np.pad(row, (0, width - len(row)), constant_values=np.nan) for row in values.values()])
-    scale = np.maximum(np.nanmax(np.abs(numbers), axis=1, keepdims=True), 1e-9)
-    text = [["" if np.isnan(value) else f"{value:.2f}" for value in row] for row in numbers]
-    cells = {"type": "heatmap", "z": numbers / scale, "y": [f"{name} ({len(row)})" for name, row in values.items()]}
-    look = {
-        "colorscale": _SIGNED,
-        "zmin": -1,
-        "zmax": 1,
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 4,
-        "hoverongaps": False,
-    }
-    labels = {"text": text, "hovertemplate": "%{text}<extra></extra>", "textfont": {"color": ink}}
-    labels["texttemplate"] = "%{text}" if width <= 16 else ""
-    y = {"autorange": "reversed", "showgrid": False}
-    return figure([cells | look | labels], _HIDDEN, y, 16 + 32 * len(values), margin={"l": 90, "r": 0, "t": 4, "b": 4})
+    x = {"title": title, "range": [-1.7, 1.5], "tickvals": [-1, 0, 1], "zeroline": True}
+    return _projected(traces, x, {"autorange": "reversed"})
 
 
 def reconstruction(films: pd.DataFrame) -> go.Figure:
-    traces = []
-    for state, colour, size in (("never chosen", faded(GREY, 0.5), 5), ("given", BLUE, 9), ("hidden", ORANGE, 9)):
+    looks = {
+        "never chosen": {"color": GREY, "size": 5, "opacity": 0.5},
+        "given": {"color": BLUE, "size": 9},
+        "hidden": {"color": ORANGE, "size": 9, "symbol": "diamond"},
+    }
+    chart = _projected([], f"The {len(films)} most popular films", "Reconstructed value", showlegend=True)
+    for state, marker in looks.items():
         rows = films[films["state"] == state]
-        marker = {"color": colour, "size": size, "symbol": "diamond" if state == "hidden" else "circle"}
-        hover = {"text": rows["title"].map(literal), "hovertemplate": "%{text}"}
-        traces.append(
-            {"x": rows.index + 1, "y": rows["value"], "name": state, "mode": "markers", "marker": marker} | hover
+        if rows.empty:
+            continue
+        chart.add_scatter(
+            x=rows.index + 1,
+            y=rows["value"],
+            name=state,
+            mode="markers",
+            marker=marker,
+            text=rows["title"].map(literal),
+            hovertemplate="%{text}",
         )
-    return figure(traces, f"The {len(films)} most popular films", "Reconstructed value")
+        chart.add_hline(rows["value"].mean(), line={"color": marker["color"], "dash": "dash", "width": 2})
+    return chart
 
 
 def draws(counts: pd.DataFrame) -> go.Figure:
-    shares = counts.groupby(np.arange(len(counts)) * 20 // len(counts)).sum() / counts.sum()
+    bins = np.arange(len(counts)) * DRAW_BINS // len(counts)
+    shares = counts.groupby(bins).sum() / counts.sum()
+    middles = (shares.index + 0.5) / DRAW_BINS
     traces = [
-        {
-            "x": (shares.index + 0.5) / 20,
-            "y": shares[name],
-            "name": name,
-            "line": {"color": colour, "shape": "hvh"},
-            "mode": "lines",
-        }
+        {"x": middles, "y": shares[name], "name": name, "mode": "lines", "line": {"color": colour, "shape": "hvh"}}
         for name, colour in (("uniform", GREY), ("popularity", BLUE), ("rank", RED))
     ]
     x = {"title": "Unseen films, by rising GMF score", "tickformat": ".0%"}
-    return figure(traces, x, {"title": "Share of draws", "tickformat": ".0%", "rangemode": "tozero"}, 300)
+    return _projected(traces, x, {"title": "Share of draws", "tickformat": ".0%", "rangemode": "tozero"}, 300)
 
 
 def accuracy_by_tilt(runs: pd.DataFrame, tilt: float) -> go.Figure:
     means = runs.groupby("tilt")["ndcg"].mean()
-    dots = {
-        "x": runs["tilt"],
-        "y": runs["ndcg"],
-        "mode": "markers",
-        "marker": {"color": faded(RED, 0.4)},
-        "name": "run",
-    }
-    line = {"x": means.index, "y": means, "mode": "lines", "line": {"color": RED}, "name": "mean"}
-    return figure([dots, line], "Tilt", "NDCG@10, sampled", 280, showlegend=False, shapes=[_marker_line(tilt)])
+    chart = _projected([], "Tilt", "NDCG@10, sampled", 280, showlegend=False)
+    chart.add_scatter(x=runs["tilt"], y=runs["ndcg"], name="run", mode="markers", marker={"color": faded(RED, 0.4)})
+    chart.add_scatter(x=means.index, y=means, name="mean", mode="lines", line={"color": RED})
+    return _marked_at(chart, tilt)
 
 
 def metric_steps(values: pd.DataFrame, rank: int) -> go.Figure:
-    traces = [
-        {
-            "x": values.index,
-            "y": column,
-            "name": name,
-            "mode": "lines+markers",
-            "line": {"color": colour, "shape": "hvh"},
-        }
-        for (name, column), colour in zip(values.items(), (BLUE, RED), strict=True)
-    ]
-    return figure(
-        traces,
-        {"title": "Rank of the held-out item", "range": [0.5, len(values) + 0.5]},
-        "",
-        260,
-        shapes=[_marker_line(rank)],
-    )
+    x = {"title": "Rank of the held-out item", "range": [0.5, len(values) + 0.5]}
+    chart = _projected([], x, "", 260)
+    for (name, column), colour in zip(values.items(), (BLUE, RED), strict=True):
+        line = {"color": colour, "shape": "hvh"}
+        chart.add_scatter(x=values.index, y=column, name=name, mode="lines+markers", line=line)
+    return _marked_at(chart, rank)
 
 
-def reordering(means: pd.DataFrame, k: int) -> go.Figure:
-    """`means` has a row for each model and a column for each protocol."""
-    places = means.rank(ascending=False, method="first")
-    traces = [
-        {"x": [0, 1], "y": places.loc[arm], "mode": "lines+markers+text", "hoverinfo": "skip", "cliponaxis": False}
-        | {
-            "text": [f"{arm} {row.iloc[0]:.3f}  ", f"  {row.iloc[1]:.3f} {arm}"],
-            "textposition": ["middle left", "middle right"],
-        }
-        | {"line": {"color": model_look(arm)[0]}, "marker": {"symbol": model_look(arm)[1], "size": 9}}
-        for arm, row in means.iterrows()
-    ]
-    x = {"range": [-1.3, 2.3], "tickvals": [0, 1], "ticktext": [f"{name}<br>HR@{k}" for name in means], "side": "top"}
-    return figure(traces, x, _HIDDEN | {"autorange": "reversed"}, 80 + 26 * len(means), showlegend=False)
+def changing_places(scores: pd.DataFrame, stressed: str = "") -> go.Figure:
+    """A line for each model (a row) through its place in each test (a column)."""
+    # Equal scores keep the order of the column before, so that no line crosses without cause.
+    places = pd.DataFrame(index=scores.index)
+    order = scores.index
+    for test, column in scores.items():
+        order = column[order].sort_values(ascending=False, kind="stable").index
+        places[test] = order.get_indexer(scores.index)
+
+    columns = list(range(scores.shape[1]))
+    # Three labels fit across a phone only if each takes two lines.
+    separator, row_height = ("<br>", 54) if len(columns) > 2 else (" ", 32)
+    x = {"range": [-0.5, columns[-1] + 0.5], "tickvals": columns, "ticktext": list(scores), "tickangle": 0}
+    x |= {"side": "top", "showgrid": False}
+    y = _HIDDEN | {"range": [len(scores) - 0.5, -0.5]}
+    chart = _projected([], x, y, 40 + row_height * len(scores), showlegend=False)
+    for model, row in scores.iterrows():
+        colour, _ = model_look(str(model))
+        chart.add_scatter(x=columns, y=places.loc[model], mode="lines", line={"color": colour}, hoverinfo="skip")
+        for number, (test, score) in enumerate(row.items()):
+            chart.add_annotation(
+                x=number,
+                y=places.loc[model, test],
+                text=f"{literal(model)}{separator}<b>{score:.3f}</b>",
+                showarrow=False,
+                bgcolor=_tint(colour),
+                bordercolor=colour,
+                borderwidth=2,
+                font={"color": _ON_TINT, "size": TEXT_SIZE},
+            )
+    if stressed:
+        middle = scores.columns.get_loc(stressed)
+        chart.add_vrect(middle - 0.45, middle + 0.45, fillcolor=faded(GREY, 0.16), line_width=0, layer="below")
+    return chart
 
 
-def item_map(places: np.ndarray, titles: Sequence[str], groups: np.ndarray, names: Sequence[str]) -> go.Figure:
+def small_timeline(rows: pd.DataFrame, users: list[str], cut: int | None) -> go.Figure:
+    """`rows` are those of `api.question_table`, with days for times and a letter for each item."""
+    symbols = {"train": "circle", "test": "diamond", "out of reach": "circle-open"}
+    x = {"title": "Day", "dtick": 1, "range": [0.3, rows["time"].max() + 0.7], "showgrid": False, "tickangle": 0}
+    y = ranked_axis(users) | {"showgrid": True}
+    chart = _projected([], x, y, 100 + 32 * len(users), showlegend=True)
+    for role, symbol in symbols.items():
+        marks = rows[rows["role"] == role]
+        colour, _ = ROLE_LOOKS[role]
+        chart.add_scatter(
+            x=marks["time"],
+            y=[users.index(user) for user in marks["user"]],
+            name=role,
+            mode="markers+text",
+            text=marks["item"].tolist(),
+            textfont={"color": colour if role == "out of reach" else "white", "weight": "bold"},
+            marker={"color": colour, "symbol": symbol, "size": 24, "line": {"color": colour, "width": 2}},
+            hoverinfo="skip",
+            cliponaxis=False,
+        )
+    return chart if cut is None else _marked_at(chart, cut + 0.5)
+
+
+def item_map(
+    places: np.ndarray, epoch: int, titles: Sequence[str], groups: np.ndarray, names: Sequence[str]
+) -> go.Figure:
+    """`places` is (epochs + 1, items, 2). It shows this epoch, and Play runs up to it from the start."""
     members = {name: np.flatnonzero(groups == name) for name in ["other", *names] if name in groups}
 
-    def points(epoch: int) -> list[Trace]:
-        return [{"x": places[epoch, rows, 0], "y": places[epoch, rows, 1]} for rows in members.values()]
+    def points(shown: int) -> list[Trace]:
+        return [{"x": places[shown, rows, 0], "y": places[shown, rows, 1]} for rows in members.values()]
 
-    traces = points(-1)
+    def label(shown: int) -> list[Trace]:
+        return [{"text": f"Epoch {shown}", "showarrow": False, "xref": "paper", "yref": "paper", "x": 1, "y": 0}]
+
+    traces = points(epoch)
     for trace, (name, rows) in zip(traces, members.items(), strict=True):
         marker: Trace = {"color": faded(GREY, 0.35), "size": 6}
         if name in names:
-            marker = {
-                "color": PALETTE[names.index(name)],
-                "symbol": MARKERS[names.index(name) % len(MARKERS)],
-                "size": 9,
-            }
-        trace |= {"name": name, "mode": "markers", "marker": marker, "hovertemplate": "%{text}"}
-        trace["text"] = [literal(titles[row]) for row in rows.tolist()]
-    motion = {"frame": {"duration": 600, "redraw": False}, "transition": {"duration": 500}, "mode": "immediate"}
-    steps = [{"label": str(epoch), "method": "animate", "args": [[str(epoch)], motion]} for epoch in range(len(places))]
-    slider = {"steps": steps, "active": len(steps) - 1, "x": 0.2, "len": 0.8, "currentvalue": {"prefix": "Epoch "}}
-    play = {"type": "buttons", "x": 0, "y": -0.1, "xanchor": "left", "showactive": False}
-    play |= {
-        "font": {"color": "#111"},
-        "bgcolor": "#DCE8F5",
+            number = names.index(name)
+            marker = {"color": PALETTE[number], "symbol": MARKERS[number % len(MARKERS)], "size": 9}
+        text = [literal(titles[row]) for row in rows.tolist()]
+        trace.update(name=name, mode="markers", marker=marker, text=text, hovertemplate="%{text}")
+
+    motion = {"frame": {"duration": 700, "redraw": True}, "transition": {"duration": 500}, "mode": "immediate"}
+    play = {
+        "type": "buttons",
         "buttons": [{"label": "▶ Play", "method": "animate", "args": [None, motion]}],
+        "x": 0,
+        "y": 0,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "showactive": False,
+        "bgcolor": _tint(BLUE),
+        "font": {"color": _ON_TINT},
     }
+    # The same ranges at every epoch, so that the films are seen to move apart.
     x, y = (_HIDDEN | {"range": [1.1 * values.min(), 1.1 * values.max()]} for values in places[-1].T)
-    chart = figure(traces, x, y, 540, sliders=[slider], updatemenus=[play])
-    chart.frames = [{"name": str(epoch), "data": points(epoch)} for epoch in range(len(places))]
+    chart = _projected(traces, x, y, 440, updatemenus=[play], annotations=label(epoch))
+    chart.frames = [{"data": points(shown), "layout": {"annotations": label(shown)}} for shown in range(epoch + 1)]
     return chart
 
 
 def learning_curves(curves: dict[str, list[float]], channel: str) -> go.Figure:
-    traces = [
-        {"x": np.arange(len(curve)) + 1, "y": curve, "name": name, "mode": "lines+markers", "line": {"color": colour}}
-        for (name, curve), colour in zip(curves.items(), (model_look("ncf")[0], channel_colour(channel)), strict=True)
-    ]
-    return figure(traces, {"title": "Epoch", "dtick": 1}, {"title": "Validation HR@10", "range": [0, 1]}, 300)
+    """The curve without the channel, then the one with it."""
+    ncf_colour, _ = model_look("ncf")
+    chart = _projected([], {"title": "Epoch", "dtick": 1}, {"title": "Validation HR@10", "range": [0, 1]}, 300)
+    for (name, curve), colour in zip(curves.items(), (ncf_colour, channel_colour(channel)), strict=True):
+        epochs = np.arange(1, len(curve) + 1)
+        chart.add_scatter(x=epochs, y=curve, name=name, mode="lines+markers", line={"color": colour})
+    return chart
 
 
-def _marker_line(x: float) -> Trace:
-    return {
-        "type": "line",
-        "x0": x,
-        "x1": x,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": {"color": GREY, "dash": "dash"},
-    }
+def _projected(
+    traces: list[Trace], x: str | Trace = "", y: str | Trace = "", height: int = 340, **layout: Any
+) -> go.Figure:
+    chart = figure(traces, x, y, height, **layout)
+    font = {"size": TEXT_SIZE}
+    axis = {"tickfont": font, "title": {"font": font}}
+    return chart.update_layout(font=font, legend={"font": font}, xaxis=axis, yaxis=axis)
+
+
+def _outwards(vector: np.ndarray) -> str:
+    """Where a label is clear of its own line, and of its neighbours'."""
+    height = "top" if vector[1] >= 0 else "bottom"
+    is_diagonal = DIAGONAL[0] < vector[0] < DIAGONAL[1]
+    return f"{height} right" if is_diagonal else f"{height} center"
+
+
+def _marked_at(chart: go.Figure, x: float) -> go.Figure:
+    return chart.add_vline(x, line={"color": GREY, "dash": "dash"})
+
+
+def _tint(colour: str) -> str:
+    """Opaque and pale, to carry dark text on a light page and a dark one alike."""
+    red, green, blue = (round(255 - (255 - part) * _TINT_SHARE) for part in bytes.fromhex(colour[1:]))
+    return f"rgb({red},{green},{blue})"

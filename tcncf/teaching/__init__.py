@@ -1,1 +1,1 @@
-"""The computations behind the Learn page."""
+"""The computations behind the Learn page, a file for each lesson."""

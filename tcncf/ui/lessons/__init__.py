@@ -1,1 +1,1 @@
-"""The Learn page's figures. A lesson's words are in assets/lessons, under the name of its function."""
+"""The Learn page's figures, a file for each lesson. Its words are in assets/lessons, under the same name."""
