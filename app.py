@@ -13,9 +13,10 @@ PAGES = {
     "compare": ("monitoring", "Plot accuracy against factor size and list length."),
     "ablation": ("science", "Find out whether a component really helps."),
     "recommend": ("person_search", "See one user's list, and why."),
-    "learn": ("school", "Eight short lessons, each with something to move."),
+    "learn": ("school", "Nine short lessons, each with something to move."),
     "runs": ("history", "Rename, compare, export and delete runs."),
 }
+DIAGRAM_HEIGHT = 355
 
 
 def overview() -> None:
@@ -23,31 +24,54 @@ def overview() -> None:
         "Three-channel neural collaborative filtering",
         "Train a recommender in your browser, and find out which of its parts really help.",
     )
-    sample = pickers.dataset("sample")
     words, picture = st.columns([2, 3], gap="large")
     with words:
-        st.markdown(
-            "**TCNCF** predicts what someone will choose next from what they chose before. It reads each "
-            "user and item in three ways at once, then fuses the three opinions into one score.\n\n"
-            "Its paper reports that this beats the two-channel **NCF**. Here you can check: "
-            "every figure is measured, whether or not it agrees."
-        )
-        if st.button("Train it now", type="primary", icon=":material/play_arrow:", width="stretch"):
-            with widgets.errors_shown():
-                widgets.go("train", api.submit(sample, owner=visitors.current()))
-        st.caption(f"The default run: {len(sample):,} real film ratings from MovieLens, in a few seconds.")
-    st.space("small")
+        introduction()
+    # The findings and the diagram keep their places and come last, since on a cold server they wait for torch.
+    diagram = picture.skeleton(height=DIAGRAM_HEIGHT)
+    found = st.container()
+    page_links()
+    with found:
+        findings()
+    sample = pickers.dataset("sample")
+    outline = api.outline(sample, api.settings_for(sample))
+    assert outline is not None
+    diagram.html(network_html(outline))
+
+
+def introduction() -> None:
+    st.markdown(
+        "**TCNCF** predicts what someone will choose next from what they chose before. It reads each "
+        "user and item in three ways at once, then fuses the three opinions into one score.\n\n"
+        "Its paper reports that this beats the two-channel **NCF**. Here you can check: "
+        "every figure is measured, whether or not it agrees."
+    )
+    is_started = st.button("Train it now", type="primary", icon=":material/play_arrow:", width="stretch")
+    sample = pickers.dataset("sample")
+    st.caption(f"The default run: {len(sample):,} real film ratings from MovieLens, in a few seconds.")
+    if is_started:
+        with widgets.errors_shown():
+            widgets.go("train", api.submit(sample, owner=visitors.current()))
+
+
+def findings() -> None:
+    sentences = api.map_findings()
+    if not sentences:
+        return
+    widgets.section("What the recorded studies found")
+    for sentence, column in zip(sentences, st.columns(len(sentences), gap="large"), strict=True):
+        column.markdown(widgets.plain(sentence))
+    st.page_link(widgets.page_path("ablation"), label="See the whole map", icon=":material/grid_view:")
+
+
+def page_links() -> None:
+    st.space("xsmall")
     names = [name for name in PAGES if name != "runs"]
     for row in (names[:3], names[3:]):
         for name, column in zip(row, st.columns(3, border=True), strict=True):
-            column.page_link(
-                widgets.page_path(name), label=f"**{name.capitalize()}**", icon=f":material/{PAGES[name][0]}:"
-            )
-            column.caption(PAGES[name][1])
-    # Last, since on a cold server it waits for torch.
-    outline = api.outline(sample, api.settings_for(sample))
-    assert outline is not None
-    picture.html(network_html(outline))
+            icon, purpose = PAGES[name]
+            column.page_link(widgets.page_path(name), label=f"**{name.capitalize()}**", icon=f":material/{icon}:")
+            column.caption(purpose)
 
 
 def main() -> None:
