@@ -1,60 +1,78 @@
 import streamlit as st
 
-from tcncf import api
-from tcncf.charts.diagram import network_html
-from tcncf.core import registry
-from tcncf.core.settings import Settings
-from tcncf.data.dataset import Dataset
-from tcncf.ui import pickers, visitors, widgets
-from tcncf.ui.run_panel import run_panel
+from tcncf.ui import address, form_choices, pickers, run_actions, run_panel, stage, widgets
 from tcncf.ui.settings_form import settings_form
-from tcncf.workspace import store
 
-widgets.heading("Train", "Choose a model and watch it learn. The address bar holds your settings, ready to share.")
-controls, stage = st.columns([5, 13], gap="medium")
-watched, drawn = stage.container(), stage.container()
+# The controls stay in view while the stage scrolls, and are packed closely enough for a projector's 800 pixels.
+STYLE = """<style>
+@media (min-width: 641px) {
+    [data-testid="stColumn"]:has(.st-key-controls) {
+        position: sticky; top: 3.9rem; align-self: flex-start; flex: 0 0 19.5rem;
+        max-height: calc(100vh - 4.2rem); overflow: hidden auto; scrollbar-width: thin;
+    }
+    [data-testid="stColumn"]:has(.st-key-stage) { flex: 1 1 0; min-width: 18rem; }
+}
+.st-key-stage { scroll-margin-top: 4rem; }
+.st-key-status, .st-key-curve_heading, .st-key-list_heading { min-height: 2.7rem; }
+.st-key-list_heading [data-testid="stSlider"] { margin: -0.2rem 1.4rem -1.3rem; }
+</style>"""
+# On a phone the stage is below the controls. The run's id makes the browser do this once for each run.
+SCROLL_TO_RUN = """<script>/* {} */
+if (innerWidth <= 640) document.querySelector(".st-key-stage").scrollIntoView();
+</script>"""
 
+state = st.session_state
+is_picked = "next_run" in state
+is_asked_for = is_picked or "run" in st.query_params
 
-def draw(settings: Settings, data: Dataset) -> None:
-    widgets.section("The model you have chosen")
-    if outline := api.outline(data, settings):
-        st.html(network_html(outline))
-    else:
-        st.markdown(
-            f"**{settings.model}**: {registry.get('model', settings.model).summary} It has no channels to draw."
-        )
-    for side in (data.users, data.items):
-        if "aip" in settings.get("channels", ()) and not side.features.size:
-            st.caption(f"This data has no {side.kind} attributes, so AIP uses the {side.kind}'s code alone.")
-    if data.seconds is None:
-        st.caption("This data has no timestamps, so the held-out items are chosen at random.")
+left, right = st.columns([1, 3], gap="medium")
+with left:
+    widgets.heading("Train", "Choose a model and watch it learn.")
+    st.html(STYLE)
+    controls = st.container(key="controls", gap=11)
+with right.container(key="stage", gap="xsmall"):
+    notices = st.container()
+    top_row = st.container()
+    panel = st.container(gap="xsmall")
 
+if is_picked:
+    address.write("epoch", None)
+runs = run_panel.listed_runs()
+with notices:
+    watched = pickers.wanted_run(runs)
+    choices = form_choices.current(watched[1] if watched else None, is_asked_for)
+# The form goes along to the run that is picked, unless it holds a model that has not been started.
+if watched and is_picked and state.get("form_is_of_run"):
+    form_choices.take_from(watched[1])
+with controls:
+    chosen = settings_form(choices, notices)
+state["form_is_of_run"] = watched is not None and run_panel.is_of(chosen, watched[1])
 
-@st.fragment  # so that a control does not wait for the curves to be sent again
-def form() -> None:
-    picture = drawn.container()
-    with widgets.errors_shown():
-        data = pickers.choose_data()
-        chosen = settings_form(data)
-        settings = api.settings_for(data, **chosen)
-        is_started = st.button("Start training", type="primary", icon=":material/play_arrow:", width="stretch")
-        with picture:
-            draw(settings, data)
-        if is_started:
-            st.session_state["next_run"] = api.submit(data, owner=visitors.current(), **chosen).id
-            st.rerun()
-
-
-with controls.container(border=True):
-    form()
-with watched:
-    wanted = (st.query_params.get("run"), st.session_state.get("chosen_run"))
-    runs = [
-        (run, record)
-        for run, record in store.all_runs()[0]
-        if run.id in wanted or (not run.is_of_study and visitors.may_change(record.owner))
-    ]
-    if runs:
-        run_panel(runs)
-    else:
-        st.info("Press **Start training**, and the curves will grow here.", icon=":material/show_chart:")
+if watched is None:
+    with panel:
+        st.space("small")
+        st.markdown("**The model you have chosen**")
+        if chosen is not None:
+            stage.diagram(chosen, None)
+        with st.container(border=True, height=300, vertical_alignment="center"):
+            invitation = "Press **Start training**. Each channel's curve will grow here, beside one user's list."
+            st.markdown(f":gray[:material/show_chart: {invitation}]", text_alignment="center")
+else:
+    run, record = watched
+    first, second, third = top_row.columns([9, 7, 3.4], vertical_alignment="bottom")
+    with first:
+        pickers.run_picker(runs, run, "The run to watch. Runs go on when you leave the page.")
+    with second:
+        overlaid = run_panel.choose_overlay(runs, run, record, notices)
+    with third:
+        what_if = None if run_panel.missing_part(record) else run_actions.what_if_menu(run, record)
+    if what_if is not None:
+        with notices, widgets.errors_shown():
+            what_if()
+    with panel:
+        run_panel.run_panel(run, overlaid, chosen)
+    if is_asked_for:
+        st.html(SCROLL_TO_RUN.format(run.id), unsafe_allow_javascript=True)
+if chosen is not None:
+    with right:
+        stage.data_remarks(chosen)

@@ -97,3 +97,29 @@ def test_a_diverged_run_is_told_its_optimisers_usual_rate_and_cannot_be_resumed(
         tcncf.train(clubs, "ncf", optimiser=optimiser, rate=1e6, decay=1, epochs=3)
     with pytest.raises(UserError, match="would again"):
         tcncf.resume(tcncf.runs()[0])
+
+
+def test_what_if_changes_one_thing_and_the_difference_is_that_of_the_tests(clubs):
+    run = tcncf.train(clubs, "tcncf-time", epochs=2, pretrain_epochs=1)
+    other = tcncf.submit_what_if(run, **tcncf.what_ifs(run.record)["Without Time"])
+    work(other)
+    assert dict(other.record.settings) == {**run.record.settings, "channels": ("gmf", "mlp", "aip")}
+    for ranking in ("sampled", "full"):
+        expected = other.record.test[ranking]["ndcg@10"] - run.record.test[ranking]["ndcg@10"]
+        assert tcncf.paired_difference(other, run, ranking).difference == pytest.approx(expected)
+    drawn = {trace.name: list(trace.y) for trace in other.plot(overlay=[run]).select_traces(col=1)}
+    assert drawn["GMF alone"] == [epoch.channels["gmf"].ndcg for epoch in other.record.history]
+    assert drawn[f"{run.record.name}, Time muted"] == [e.channels["time"].muted_ndcg for e in run.record.history]
+
+
+def test_labels_name_what_differs_and_never_repeat(clubs):
+    chosen = [{}, {"sampler": "popularity"}, {"batch": 32}, {"batch": 32}, {"factors": 8}]
+    runs = [tcncf.submit(clubs, "ncf", **settings) for settings in chosen]
+    batch = runs[0].record.settings.batch
+    assert list(tcncf.labels_of({run.id: run.record for run in runs}).values()) == [
+        f"ncf, 16 factors, sampler uniform, batch {batch}",
+        "ncf, 16 factors, sampler popularity",
+        f"ncf, 16 factors, sampler uniform, batch 32 ({runs[2].id[-4:]})",
+        f"ncf, 16 factors, sampler uniform, batch 32 ({runs[3].id[-4:]})",
+        "ncf, 8 factors",
+    ]

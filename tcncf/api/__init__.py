@@ -10,3 +10,4 @@ from tcncf.api.parts import *
 from tcncf.api.questions import *
 from tcncf.api.storage import *
 from tcncf.api.training import *
+from tcncf.api.watching import *

@@ -1,61 +1,93 @@
-"""The network as HTML: a column for each channel, read from the top. It takes the page's text colour."""
+"""The network as HTML: a row for each channel, read from the left. It takes the page's text colour."""
 
 import math
 from html import escape
 from typing import TYPE_CHECKING
 
 from tcncf.charts.style import channel_colour, faded
+from tcncf.core.replay import Shares
 
 if TYPE_CHECKING:
     from tcncf.models.outline import Lane, Outline
 
+# In rem: the height of the widest layer, and of the band of a channel that has the whole share.
+LAYER_HEIGHT = 1.9
+BAND_HEIGHT = 2.6
+
 _STYLE = """<style>
-.net{font-size:.86rem;line-height:1.3;text-align:center;container-type:inline-size}
-.net .pair,.net .fusion{border:1px solid rgba(128,128,128,.35);border-radius:10px;padding:.55rem}
-.net .channels{display:grid;gap:0 .7rem;grid-auto-flow:column;grid-auto-columns:minmax(0,1fr)}
-.net .lane{display:flex;flex-direction:column}
-.net .channel{border-radius:10px;padding:.7rem .6rem;flex:1;display:flex;flex-direction:column;gap:.35rem}
-.net .arrow{opacity:.5;padding:.1rem}
-.net .name{font-weight:700;font-size:1rem}
-.net .note{opacity:.75;font-size:.78rem}
-.net .inputs{display:flex;gap:.3rem;min-height:3.6rem}
-.net .inputs div{flex:1;align-content:center;border:1px dashed;border-radius:6px;padding:.25rem .15rem;font-size:.76rem}
-.net .layer{margin:0 auto;border-radius:6px;padding:.22rem .5rem;min-width:fit-content;font-size:.8rem}
-.net .count{margin-top:auto;padding-top:.2rem}
+.net{container-type:inline-size;font-size:.82rem;line-height:1.2}
+.net .flow{display:grid;grid-template-columns:5rem minmax(0,1fr) 9.4rem;align-items:stretch}
+.net .end{border:1px solid rgba(128,128,128,.4);border-radius:10px;padding:.5rem;text-align:center;
+  display:flex;flex-direction:column;justify-content:center;gap:.3rem}
+.net .lanes{display:flex;flex-direction:column;gap:.3rem;justify-content:center}
+.net .lane{display:flex;align-items:center}
+.net .wire{width:.8rem;flex:none;border-top:2px solid var(--colour)}
+.net .channel{flex:1;min-width:0;display:flex;align-items:center;gap:.6rem;padding:.3rem .6rem;min-height:3.5rem;
+  box-sizing:border-box;border-radius:10px;background:var(--tint);border-left:4px solid var(--colour)}
+.net .about{flex:1.25;min-width:0}
+.net .name{font-weight:700;font-size:1.05rem;overflow-wrap:anywhere}
+.net .note{opacity:.75;font-size:.78rem;font-weight:400}
+.net .inputs{flex:1;min-width:0;display:flex;flex-direction:column;gap:.15rem}
+.net .inputs div{border:1px dashed var(--colour);border-radius:5px;padding:.08rem .35rem;font-size:.78rem;
+  display:flex;justify-content:space-between;gap:.3rem}
+.net .layers{flex:1.05;display:flex;gap:.25rem;justify-content:center}
+.net .layer{flex:1;max-width:6rem;text-align:center;font-size:.72rem;white-space:nowrap}
+.net .slot{height:1.9rem;display:flex;align-items:center;justify-content:center}
+.net .slot b{width:2.5rem;min-height:.95rem;border-radius:5px;background:var(--fill);font-size:.8rem;
+  display:flex;align-items:center;justify-content:center}
+.net .band{width:.8rem;flex:none;background:var(--colour);min-height:2px}
+.net.measured .band{width:3.4rem;opacity:.8}
+.net .share{width:3.5rem;flex:none;text-align:right}
+.net .large{display:block;font-size:1.3rem;font-weight:700;font-variant-numeric:tabular-nums}
+@container (max-width:46rem){.net .purpose{display:none}.net .about{flex:.7}.net.measured .band{width:2rem}
+  .net .flow{grid-template-columns:4.2rem minmax(0,1fr) 7rem}}
 @container (max-width:38rem){
-.net .channels{gap:0 .3rem}.net .channel{padding:.5rem .25rem}.net .purpose{display:none}
-.net .inputs{flex-direction:column}.net .inputs div{min-height:3.6rem}.net .layer{padding:.2rem;font-size:.72rem}
-}
+  .net .flow{display:flex;flex-direction:column;gap:.4rem}.net .wire,.net:not(.measured) .band{display:none}
+  .net .end{flex-flow:row wrap;align-items:baseline;gap:0 .4rem}.net .end br{display:none}
+  .net .channel{flex-wrap:wrap;gap:.3rem .5rem}.net .about{flex:70%}
+  .net .inputs,.net .layers{order:1;flex:1 1 45%}
+  .net.measured .band{width:1.2rem}.net .end .large{display:inline}}
 </style>"""
 
 
-def network_html(model: "Outline") -> str:
+def network_html(model: "Outline", shares: Shares | None = None) -> str:
+    """With `shares`, the band that leaves each channel is as wide as its share of the personal part of the score."""
     widest = max((width for lane in model.lanes for _, width in lane.layers), default=1)
-    lanes = "".join(_lane(lane, widest) for lane in model.lanes)
+    lanes = "".join(_lane(lane, widest, shares) for lane in model.lanes)
+    outcome = '<div class="note">How likely is this user to choose this item?</div>'
+    if shares is not None:
+        outcome = f'<div><span class="large">{_percent(shares.personal)}</span> of the score is personal</div>'
     return (
-        f'{_STYLE}<div class="net"><div class="pair">One of <b>{model.users:,}</b> users and one of '
-        f'<b>{model.items:,}</b> items</div><div class="channels">{lanes}</div>'
-        '<div class="fusion"><b>Fusion</b>: one linear unit over the last layers, then a sigmoid'
-        f'<div class="note">How likely this user is to choose this item · {model.parameters:,} parameters in all</div>'
-        "</div></div>"
+        f'{_STYLE}<div class="net{"" if shares is None else " measured"}"><div class="flow">'
+        f'<div class="end"><div>One of <br><b>{model.users:,}</b> <br>users</div>'
+        f"<div>and of <br><b>{model.items:,}</b> <br>items</div></div>"
+        f'<div class="lanes">{lanes}</div>'
+        '<div class="end"><div class="name">Fusion</div><div class="note">a weighted sum, then a sigmoid</div>'
+        f'{outcome}<div class="note">{model.parameters:,} parameters</div></div></div></div>'
     )
 
 
-def _lane(lane: "Lane", widest: int) -> str:
+def _lane(lane: "Lane", widest: int, shares: Shares | None) -> str:
     colour = channel_colour(lane.name)
-    inputs = "".join(
-        f'<div style="border-color:{colour}">{escape(source)}<br><b>{width:,}</b></div>'
-        for source, width in lane.inputs
-    )
+    share, band_height = "", 0.0
+    if shares is not None and lane.name in shares.of_personal:
+        share = f'<div class="share large">{_percent(shares.of_personal[lane.name])}</div>'
+        band_height = BAND_HEIGHT * min(1.0, max(0.0, shares.of_personal[lane.name]))
+    inputs = "".join(f"<div>{escape(source)} <b>{width:,}</b></div>" for source, width in lane.inputs)
     layers = "".join(
-        f'<div class="layer" style="width:{100 * math.sqrt(width / widest):.0f}%;background:{faded(colour, 0.38)}">'
-        f"{escape(step)} <b>{width:,}</b></div>"
+        f'<div class="layer"><div class="slot"><b style="height:{LAYER_HEIGHT * math.sqrt(width / widest):.2f}rem">'
+        f"{width:,}</b></div>{escape(step)}</div>"
         for step, width in lane.layers
     )
     return (
-        f'<div class="lane"><div class="arrow">↓</div><div class="channel" style="background:{faded(colour, 0.11)};'
-        f'border-top:3px solid {colour}"><div class="name">{escape(lane.title)}</div>'
-        f'<div class="note purpose">{escape(lane.summary)}</div>'
-        f'<div class="inputs">{inputs}</div>{layers}<div class="note count">{lane.parameters:,} parameters</div>'
-        '</div><div class="arrow">↓</div></div>'
+        f'<div class="lane" style="--colour:{colour};--tint:{faded(colour, 0.11)};--fill:{faded(colour, 0.42)}">'
+        '<div class="wire"></div><div class="channel"><div class="about">'
+        f'<div class="name">{escape(lane.title)} <span class="note">{lane.parameters:,} parameters</span></div>'
+        f'<div class="note purpose">{escape(lane.summary)}</div></div>'
+        f'<div class="inputs">{inputs}</div><div class="layers">{layers}</div>{share}</div>'
+        f'<div class="band" style="height:{band_height:.2f}rem"></div></div>'
     )
+
+
+def _percent(share: float) -> str:
+    return f"{round(100 * share)}%"

@@ -27,7 +27,8 @@ class Follower:
         train, validation = split.train, split.validation
         random = np.random.default_rng(0)
         everyone = np.flatnonzero(train.counts) if validation is None else validation.users
-        self.users = random.permutation(everyone)[:FOLLOWED_USERS]
+        drawn = random.permutation(everyone)[:FOLLOWED_USERS]
+        self.users = np.array(sorted(drawn, key=self._fame_of_held_out, reverse=True))
         self.candidates = [self._candidates(user) for user in self.users]
         self.probe_users = random.permutation(everyone)[:PROBE_USERS]
         # Items are drawn as often as they are chosen: the rest of a catalogue is in nobody's list.
@@ -45,6 +46,13 @@ class Follower:
             for item in [*user.latest, *its_list.top, its_list.best_item]:
                 if item is not None:
                     self.replay.titles[item] = str(self.split.data.catalogue.titles[item])
+
+    def _fame_of_held_out(self, user: int) -> int:
+        """The page opens on the user whose held-out item a class is likeliest to know."""
+        validation = self.split.validation
+        if validation is None or validation.among is not None:
+            return 0
+        return int(self.split.train.item_counts[validation.of(user)].max())
 
     def _candidates(self, user: int) -> np.ndarray:
         """The items that validation ranks for this user; without validation, all that they do not have."""

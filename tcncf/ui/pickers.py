@@ -7,6 +7,8 @@ from functools import cache
 import numpy as np
 import streamlit as st
 
+from tcncf import api
+from tcncf.core.errors import UserError
 from tcncf.data import sources
 from tcncf.data.dataset import Dataset, Side
 from tcncf.ui import address
@@ -49,8 +51,14 @@ def choose_data(key: str = "data") -> Dataset:
 
 def remember_data(data: Dataset) -> None:
     """For the next `choose_data`. Call it before that widget is drawn."""
-    name = next((name for name, key in data_names().items() if key == data.key), data.name)
-    st.session_state["chosen_data"] = st.session_state["data"] = name
+    name = data_name_of(data.key) or data.name
+    st.session_state["chosen_data"] = name
+    st.session_state["data"] = name
+
+
+def data_name_of(key: str) -> str | None:
+    """None for data that is not stored, or is shipped."""
+    return next((name for name, its_key in data_names().items() if its_key == key), None)
 
 
 def run_label(run: Run, record: Record) -> str:
@@ -58,21 +66,52 @@ def run_label(run: Run, record: Record) -> str:
 
 
 def choose_run(runs: list[tuple[Run, Record]], help_: str) -> tuple[Run, Record]:
-    """The run in the URL, or the one last looked at, or else the first."""
+    """`runs` is not empty."""
+    wanted = wanted_run(runs)
+    assert wanted is not None
+    run_picker(runs, wanted[0], help_)
+    return wanted
+
+
+def wanted_run(runs: list[tuple[Run, Record]]) -> tuple[Run, Record] | None:
+    """The run just picked, or the one in the address, or the one last looked at, or else the first."""
+    state = st.session_state
     by_id = {run.id: (run, record) for run, record in runs}
-    wanted = st.session_state.pop("next_run", None) or st.query_params.get("run") or st.session_state.get("chosen_run")
-    if wanted not in by_id and wanted and wanted == st.query_params.get("run"):
-        address.not_applied("run", wanted, "That run is not one of the choices here; it may have been deleted.")
-    st.session_state["run_picker"] = wanted if wanted in by_id else next(iter(by_id))
+    linked = st.query_params.get("run")
+    wanted = state.pop("next_run", None) or linked or state.get("chosen_run")
+    if linked and wanted == linked and linked not in by_id:
+        _say_why_not(linked)
+    found = by_id.get(wanted) or next(iter(runs), None)
+    state["chosen_run"] = found[0].id if found else None
+    address.write("run", state["chosen_run"])
+    return found
+
+
+def run_picker(runs: list[tuple[Run, Record]], shown: Run, help_: str) -> None:
+    """What is picked here is the next `wanted_run`."""
+    records = {run.id: record for run, record in runs}
+    labels = {
+        run_id: f"{label} · {records[run_id].created.astimezone():%d %b %H:%M}"
+        for run_id, label in api.labels_of(records).items()
+    }
+    st.session_state["run_picker"] = shown.id
 
     def picked() -> None:
         st.session_state["next_run"] = st.session_state["run_picker"]
 
-    labels = {run.id: run_label(run, record) for run, record in runs}
-    chosen = st.selectbox("Run", labels, format_func=labels.__getitem__, key="run_picker", on_change=picked, help=help_)
-    st.session_state["chosen_run"] = chosen
-    address.write("run", chosen)
-    return by_id[chosen]
+    st.selectbox("Run", labels, format_func=labels.__getitem__, key="run_picker", on_change=picked, help=help_)
+
+
+def _say_why_not(run_id: str) -> None:
+    try:
+        _ = api.open_run(run_id).record
+    except UserError as error:
+        if run_id == st.session_state.get("chosen_run") and isinstance(error, api.Deleted):
+            st.warning("The run that you were looking at was deleted.", icon=":material/delete:")
+        else:
+            address.not_applied("run", run_id, error.worded("app"))
+    else:
+        address.not_applied("run", run_id, "That run is not one of the choices on this page.")
 
 
 def item_options(items: Side, order: np.ndarray, key: str) -> tuple[list[int], Callable[[int], str]]:

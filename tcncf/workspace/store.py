@@ -10,11 +10,11 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import pandas as pd
 
@@ -43,6 +43,9 @@ class Deleted(UserError):
 
 class Run:
     """A handle on a run's folder. Every property reads the folder anew, since another process may be training."""
+
+    # Its curves, as a Plotly figure. Charts are a layer above this one, so api/watching.py supplies the method.
+    plot: ClassVar[Callable[..., Any]]
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
