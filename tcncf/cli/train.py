@@ -11,7 +11,6 @@ from tcncf.cli.settings import Plugins, setting_options, settings_among
 from tcncf.cli.terminal import err, options_of, out, print_json, print_table, printable, progress_bars
 from tcncf.core import registry
 from tcncf.core.errors import worded
-from tcncf.workspace.store import Run
 
 
 @options_of(api.Reading, "Reading")
@@ -46,16 +45,22 @@ def resume(
     _print_run(resumed, as_json)
 
 
-def _print_run(run: Run, as_json: bool) -> None:
+def _print_run(run: api.Run, as_json: bool) -> None:
     record = run.record
     for note in record.notes:
         err.print(printable(worded(note, "command")))
     if as_json:
-        return print_json(api.describe(run))
+        print_json(api.describe(run))
+        return
     out.print(f"Run {run.id}: {printable(record.name)}, {len(record.history)} epochs in {record.train_seconds:.1f} s.")
-    rows = [
-        {"test": kind}
-        | {name: f"{means[name]:.4f} ± {means[f'{name}_margin']:.4f}" for name in ("hr@10", "ndcg@10", "mrr")}
-        for kind, means in (record.test or {}).items()
-    ]
-    return print_table(pd.DataFrame(rows)) if rows else None
+    out.print(f"Question: {registry.get('split', record.settings.split).summary}")
+    if record.test:
+        print_table(_test_table(record.test, api.metrics_of(record)))
+
+
+def _test_table(test: dict[str, dict[str, float]], metrics: dict[str, str]) -> pd.DataFrame:
+    """A row for each metric, so that six of them fit a narrow terminal."""
+    table = {"test": list(metrics.values())}
+    for ranking, means in test.items():
+        table[f"{ranking} ranking"] = [f"{means[key]:.4f} ± {means[f'{key}_margin']:.4f}" for key in metrics]
+    return pd.DataFrame(table)
