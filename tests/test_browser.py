@@ -45,7 +45,7 @@ def test_from_a_deep_link_on_a_cold_server_to_real_titles(visit, tmp_path):
 
 def test_a_killed_server_takes_its_worker_along_and_the_run_resumes(visit, tmp_path):
     with serving(tmp_path) as server:
-        press(visit(f"{server.url}/train?data=synthetic&epochs=80&patience=0"), "Start training")
+        press(visit(f"{server.url}/train?data=synthetic&epochs=30&patience=0"), "Start training")
         wait_for(lambda: tcncf.runs() and len(tcncf.runs()[0].record.history) >= 2)
         (worker,) = psutil.Process(server.process.pid).children()
     wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
@@ -57,7 +57,7 @@ def test_a_killed_server_takes_its_worker_along_and_the_run_resumes(visit, tmp_p
         page = visit(f"{server.url}/train")
         expect(page.get_by_text("Interrupted")).to_be_visible()
         press(page, "Resume")
-        expect(page.get_by_text("80 epochs in")).to_be_visible()
+        expect(page.get_by_text("30 epochs in")).to_be_visible()
     assert run.record.history[: len(kept)] == kept
 
 

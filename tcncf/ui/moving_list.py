@@ -42,6 +42,7 @@ export default function ({ data, parentElement }) {
         row.className = tag ? "row held-out" : "row";
         row.style.setProperty("--place", place);
         row.title = title;
+        row.ariaPosInSet = Math.ceil(place) + 1;
         [rank, title, tag].forEach((text, column) => (row.children[column].textContent = text));
     }
     earlier.forEach((row) => row.remove());

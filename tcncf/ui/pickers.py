@@ -81,7 +81,7 @@ def wanted_run(runs: list[tuple[Run, Record]]) -> tuple[Run, Record] | None:
     wanted = state.pop("next_run", None) or linked or state.get("chosen_run")
     if linked and wanted == linked and linked not in by_id:
         _say_why_not(linked)
-    found = by_id.get(wanted) or next(iter(runs), None)
+    found = by_id[wanted] if wanted in by_id else next(iter(runs), None)
     state["chosen_run"] = found[0].id if found else None
     address.write("run", state["chosen_run"])
     return found

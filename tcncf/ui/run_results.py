@@ -1,5 +1,7 @@
 """A run's test results, and how they differ from another run's."""
 
+from typing import Any
+
 import streamlit as st
 
 from tcncf import api
@@ -49,6 +51,6 @@ def _test(record: Record, test: dict[str, dict[str, float]]) -> None:
             for key, title in api.metrics_of(record).items():
                 metric = registry.get("metric", key.partition("@")[0])
                 margin = f"± {means[f'{key}_margin']:.3f}"
-                look = {"delta_color": "off", "delta_arrow": "off", "width": "content"}
+                look: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off", "width": "content"}
                 st.metric(title, f"{means[key]:.3f}", margin, help=metric.summary, **look)
         column.caption(f"95% intervals over {means['users']:,.0f} users.")

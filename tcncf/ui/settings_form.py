@@ -246,7 +246,7 @@ def _drop_unaskable(data: Dataset, choices: Choices) -> None:
 
 def _start_buttons(data: Dataset, choices: Choices) -> Chosen | None:
     with st.container(horizontal=True, key="start"):
-        pressed = {"on_click": form_choices.mark_edited}
+        pressed: dict[str, Any] = {"on_click": form_choices.mark_edited}
         is_started = st.button(
             "Start training", type="primary", icon=":material/play_arrow:", width="stretch", **pressed
         )
