@@ -44,14 +44,17 @@ _NOT_ZERO = 1e-9
 class Similarity:
     """Between the rows a and b of a matrix: <a, b> / (|a|^(2 - 2s) |b|^(2s) + shrink), with s the asymmetry.
 
-    Columns are weighted by inverse document frequency, so that rare ones count for more.
+    Columns are weighted by inverse document frequency, so that rare ones count for more. Only the first `voters`
+    rows count in those weights, and only they can be neighbours.
     """
 
-    def __init__(self, matrix: sparse.csr_array, settings: Settings) -> None:
+    def __init__(self, matrix: sparse.csr_array, settings: Settings, voters: int | None = None) -> None:
         self.matrix = matrix
         self.settings = settings
-        rarity = np.log((1 + matrix.shape[0]) / np.maximum(matrix.sum(0), 1)).astype(np.float32)
-        self.rarity = rarity / rarity[matrix.indices].mean()
+        voting = matrix[:voters]
+        self.voters = voting.shape[0]
+        rarity = np.log((1 + self.voters) / np.maximum(voting.sum(0), 1)).astype(np.float32)
+        self.rarity = rarity / rarity[voting.indices].mean()
         self.weighted = SparseMatrix(matrix * self.rarity**2)
         self.squared_lengths = torch.from_numpy(self.weighted.matrix.sum(1))
 
@@ -62,7 +65,7 @@ class Similarity:
         scale = lengths[rows, None] ** (1 - asymmetry) * lengths**asymmetry
         similarity = overlap / (scale + self.settings.shrink + _NOT_ZERO)
         similarity[np.arange(len(rows)), rows] = 0
-        values, others = similarity.topk(min(self.settings.neighbours, len(lengths)))
+        values, others = similarity[:, : self.voters].topk(min(self.settings.neighbours, self.voters))
         return values, others
 
 
@@ -70,7 +73,7 @@ class Similarity:
     "model", "user-knn", "What the most similar users chose.", SETTINGS, colour="#B08968", marker="square", place=33
 )
 class UserKNN(SelfTrained):
-    """Nothing is fitted: neighbours are found in the history that it is given."""
+    """Nothing is fitted: neighbours are found in the history that it is given, among the trained users."""
 
     def score_all(self, users: Users) -> Tensor:
         similarity = self.similarity(users.history)
@@ -83,7 +86,7 @@ class UserKNN(SelfTrained):
 
     @remembered
     def similarity(self, history: History) -> Similarity:
-        return Similarity(history.matrix, self.settings)
+        return Similarity(history.matrix, self.settings, voters=self.data.n_users)
 
 
 @register(

@@ -57,6 +57,7 @@ class Transitions(SelfTrained):
     def followers(self, history: History) -> sparse.csr_array:
         """Row i holds each item's share of what came right after i. The last row, for padding, is empty."""
         is_same_user = history.user[1:] == history.user[:-1]
-        before, after = history.item[:-1][is_same_user], history.item[1:][is_same_user]
+        counted = is_same_user & (history.user[1:] < self.data.n_users)  # newcomers ask, and do not vote
+        before, after = history.item[:-1][counted], history.item[1:][counted]
         shares = 1 / np.bincount(before)[before]
         return sparse.csr_array((shares, (before, after)), shape=(history.n_items + 1, history.n_items))
