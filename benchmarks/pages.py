@@ -31,6 +31,8 @@ _WATCH = """() => {
   }).observe(app, {attributeFilter: ['data-test-script-state']});
 }"""
 
+FIRST_MATCH = ".st-key-matches_liked button"
+
 cli = typer.Typer(add_completion=False)
 
 
@@ -101,10 +103,11 @@ def timings(ml_1m: str, screenshot: str = "") -> None:
         for data in (tcncf.load(ml_1m), huge):
             page = opened(browser, f"{server.url}/recommend?run={tcncf.train(data, epochs=1).id}")
             label = f"{len(data.users):,} users, {len(data.items):,} items"
-            repeated(f"A user's list, {label}", page, lambda n: typed(page, "textbox", "User id", n + 2))
+            repeated(f"A user's list, {label}", page, lambda n: typed(page, "textbox", "User id or name", n + 2))
             answer(page, page.get_by_role("tab", name="Try it yourself").click)
-            page.get_by_role("combobox", name="Items you like").click()
-            repeated(f"A new user's list, {label}", page, lambda n: page.get_by_role("option").nth(n + 1).click(), 3)
+            page.get_by_role("searchbox", name="Items you like").fill("1")
+            page.get_by_text("add a word to narrow").wait_for()
+            repeated(f"A new user's list, {label}", page, lambda _: page.locator(FIRST_MATCH).first.click(), 1)
 
 
 @cli.command()

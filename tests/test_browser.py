@@ -5,7 +5,7 @@ import sys
 
 import psutil
 from browser import choose, press, serving, settled, wait_for
-from conftest import ROOT, cells, open_tab
+from conftest import ROOT, open_tab
 from playwright.sync_api import expect
 
 import tcncf
@@ -37,10 +37,10 @@ def test_from_a_deep_link_on_a_cold_server_to_real_titles(visit, tmp_path):
         assert (run.record.settings.sampler, run.record.settings.patience) == ("popularity", 0)
         title = tcncf.recommend(run, "1")["title"][0]
         assert re.search(r"\(\d{4}\)$", title)
-        expect(cells(page).filter(has_text=title).first).to_be_attached()
+        expect(page.locator(".ranked li").first).to_contain_text(title)
         open_tab(page, "Try it yourself")
-        choose(page, "Items you like", "Toy Story (1995)")
-        expect(cells(page).filter(has_text=tcncf.recommend(run, liked=["1"])["title"][0]).first).to_be_attached()
+        press(page, "Forrest Gump (1994)")
+        expect(page.locator(".ranked li").first).to_contain_text(tcncf.recommend(run, liked=["356"])["title"][0])
 
 
 def test_a_killed_server_takes_its_worker_along_and_the_run_resumes(visit, tmp_path):

@@ -54,6 +54,7 @@ def test_a_shops_order_log_from_upload_to_download(visit, tmp_path):
         expect(notice).to_be_visible()
         assert HOSTILE in notice.inner_text().replace("\u2060", "")
         assert page.get_by_test_id("stMain").locator("img, a[href*=example]").count() == 0
+        page.get_by_role("tab", name="All users").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="All users' lists").click()
         lists = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))

@@ -37,7 +37,7 @@ def test_a_stored_run_ranks_as_it_was_tested(clubs, model):
     run = tcncf.train(clubs, model, epochs=2)
     recommender, test = tcncf.recommender(run), run.split.test
     ranks = [
-        recommender.for_user(clubs.users.ids[user], before_test=True).rank(item)
+        recommender.for_user(clubs.users.ids[user], before_test=True).rank_in_a_test(item)
         for user, item in zip(test.users[:20], test.candidates[:20, 0], strict=True)
     ]
     assert ranks == run.ranks["full"][:20].tolist()

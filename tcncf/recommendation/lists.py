@@ -1,166 +1,251 @@
-"""Lists for one user or for all, in the data's own ids, and the reasons behind them."""
+"""Lists for one user, for a newcomer or for everyone, asked for in the data's own ids and titles."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-import torch
-from scipy import sparse
 
-from tcncf.core.errors import UserError
-from tcncf.core.progress import Progress, silent
-from tcncf.core.settings import Settings
-from tcncf.data.attributes import encode
-from tcncf.data.dataset import Side
+from tcncf.core import console
+from tcncf.core.errors import Note, UserError, by_interface, worded
+from tcncf.core.progress import Progress
 from tcncf.data.history import History
 from tcncf.data.split import Split
-from tcncf.evaluation import ranks as evaluation
-from tcncf.models.layers import Table
+from tcncf.evaluation.ranks import blocks
 from tcncf.models.model import Model
-from tcncf.models.network import Network
-from tcncf.models.scoring import Scorer
-from tcncf.recommendation.newcomers import fold_in
+from tcncf.recommendation.newcomers import peers_by_attributes
+from tcncf.recommendation.offers import Offer, Options, offer_of
+from tcncf.recommendation.people import PeopleScorer, Person
+from tcncf.recommendation.ranking import Ranking, check_length
+from tcncf.recommendation.search import Finder, Found, Names
+from tcncf.recommendation.terms import Terms, row_of, terms_of
 
 MAX_LIST_ROWS = 20_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Ranking:
-    """One user's scores over the catalogue, as one term per channel."""
-
-    items: Side
-    terms: dict[str, np.ndarray]
-    history: np.ndarray
-
-    def without(self, muted: Collection[str]) -> "Ranking":
-        return Ranking(
-            self.items, {name: term * (name not in muted) for name, term in self.terms.items()}, self.history
-        )
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        """Minus infinity for what the user already has."""
-        scores = np.sum(list(self.terms.values()), axis=0)
-        scores[self.history] = -np.inf
-        return scores
-
-    def rank(self, item: int) -> int | None:
-        """From 1, with ties counted against the item; None if the user already has it."""
-        return int((self.scores >= self.scores[item]).sum()) if np.isfinite(self.scores[item]) else None
-
-    def top(self, k: int) -> pd.DataFrame:
-        """Indexed by item index."""
-        _check_length(k)
-        k = min(k, len(self.items) - len(self.history))
-        contenders = np.flatnonzero(self.scores >= np.partition(self.scores, -k)[-k])
-        best = contenders[np.argsort(-self.scores[contenders], kind="stable")[:k]]
-        listed = {"rank": np.arange(len(best)) + 1, "id": self.items.ids[best], "title": self.items.titles[best]}
-        return pd.DataFrame(listed | {"score": self.scores[best].astype(float)}, index=best)
-
-    def parts(self, items: Iterable[int]) -> pd.DataFrame:
-        """A column per channel, each less its mean over the unseen items. A row sums to score - mean score."""
-        unseen, items = np.isfinite(self.scores), list(items)
-        return pd.DataFrame({name: term[items] - term[unseen].mean() for name, term in self.terms.items()}, items)
-
-
 class Recommender:
-    def __init__(self, model: Model, split: Split, settings: Settings, reads_training_only: bool = False) -> None:
+    """A trained run, ready to be asked. Each `for_` method also takes the keywords of `Options`."""
+
+    def __init__(self, model: Model, split: Split, name: str, run_id: str, reads_training_only: bool = False) -> None:
         self.model = model
         self.split = split
         self.data = split.data
-        self.settings = settings
+        self.name = name
+        self.run_id = run_id
         self.reads_training_only = reads_training_only
-        self._scorers: dict[History, Scorer] = {}
+        self.scorer = PeopleScorer(model, split.data)
 
-    def for_user(self, user_id: object, before_test: bool = False) -> Ranking:
-        """With `before_test`, the evaluation view: the user as they were before their held-out item."""
-        user = self.data.users.index_of(user_id)
-        test = self.split.test
-        history = test.history if before_test and test else self.split.everything
-        return self._ranking(self.scorer(history), user, history)
-
-    def scorer(self, history: History) -> Scorer:
-        if history not in self._scorers:
-            self._scorers[history] = Scorer(self.model, self.split.train if self.reads_training_only else history)
-        return self._scorers[history]
-
-    def for_newcomer(self, liked: Iterable[object], attributes: Mapping[str, Any] | None = None) -> Ranking:
-        """`liked` holds item ids, oldest first."""
-        items = np.array(list(dict.fromkeys(map(self.data.items.index_of, liked))), np.int32)
-        if not len(items):
-            raise UserError("Name at least one item that you like.")
-        newcomer = History(np.zeros_like(items), items, 1, len(self.data.items))
-        features = self._features(attributes or {})
-        model, history = self.model, self.split.train.followed_by(newcomer)
-        if isinstance(model, Network):
-            model, history = fold_in(model, self.data, self.settings, newcomer, features)
-        return self._ranking(Scorer(model, history.at_its_end()), self.data.n_users, history)
-
-    def for_everyone(self, k: int, progress: Progress = silent) -> pd.DataFrame:
-        _check_length(k)
-        history, k = self.split.everything, min(k, len(self.data.items))
-        if history.n_users * k > MAX_LIST_ROWS:
-            raise UserError(f"That is more than {MAX_LIST_ROWS:,} rows; ask for shorter lists.")
-        scorer, everyone = self.scorer(history), np.arange(history.n_users)
-        items, scores = np.empty((len(everyone), k), np.int64), np.empty((len(everyone), k))
-        for block in evaluation.blocks(len(everyone), history.n_items):
-            progress("Lists", block.start / len(everyone))
-            scores[block], items[block] = evaluation.unseen_scores(scorer, everyone[block], history).topk(k)
-        user, place = np.nonzero(np.isfinite(scores))
-        best = items[user, place]
-        return pd.DataFrame(
-            {"user": self.data.users.ids[user], "rank": place + 1, "id": self.data.items.ids[best]}
-            | {"title": self.data.items.titles[best], "score": scores[user, place]}
-        )
-
-    def nearest(self, item: int, among: np.ndarray, count: int) -> pd.Series:
-        """Cosine similarities, highest first: in the model's item vectors, or else in who chose the items."""
-        rows = np.append(among, item)
-        if self.item_vectors is not None:
-            similarity = self.item_vectors[among] @ self.item_vectors[item]
-        else:
-            chosen_by: sparse.csr_array = self.split.train.by_item[rows].astype(float)
-            lengths = np.sqrt(np.maximum(self.split.train.item_counts[rows], 1))
-            similarity = (chosen_by[:-1] @ chosen_by[[-1]].T).toarray()[:, 0] / lengths[:-1] / lengths[-1]
-        return pd.Series(similarity, among).nlargest(count)
+    def __repr__(self) -> str:
+        sizes = f"{self.data.n_users:,} users and {self.data.n_items:,} items of {self.split.source.name}"
+        methods = "for_user(id), for_newcomer(ids), similar_to(id), for_everyone(k) and search(words)"
+        return f"Recommender of run {self.run_id} ({self.name}), for {sizes}.\nAsk it with {methods}."
 
     @cached_property
-    def item_vectors(self) -> np.ndarray | None:
-        """The model's item tables side by side, or None if it has none."""
-        with torch.no_grad():
-            modules = [
-                module for name, module in self.model.named_modules() if name.endswith(("item_embedding", "item_side"))
-            ]
-            tables = [
-                module.table() if isinstance(module, Table) else module.get_parameter("weight") for module in modules
-            ]
-            unit = [torch.nn.functional.normalize(table - table.mean(0)) for table in tables]
-        return torch.cat(unit, 1).numpy() / len(unit) ** 0.5 if unit else None
+    def users(self) -> Finder:
+        return Finder(self.data.users, self.split.everything.counts)
 
-    def _ranking(self, scorer: Scorer, user: int, history: History) -> Ranking:
-        terms = {name: term[0].numpy() for name, term in scorer.terms(np.array([user])).items()}
-        return Ranking(self.data.items, terms, history.of(user))
+    @cached_property
+    def items(self) -> Finder:
+        counts = np.pad(self.split.everything.item_counts, (0, len(self.data.new_items)))
+        return Finder(self.data.catalogue, counts)
 
-    def _features(self, given: Mapping[str, Any]) -> np.ndarray:
-        """An attribute that is not given counts as that of the average user."""
-        known, blocks = self.data.users.attributes, [np.zeros((1, 0))]
-        if unknown := given.keys() - set(known):
-            raise UserError(f"Users have no attribute {unknown.pop()!r}; they have: {', '.join(known) or 'none'}.")
-        for name in known:
-            if name not in given:
-                blocks.append(encode(known[[name]]).mean(0, keepdims=True))
-                continue
-            is_number = pd.api.types.is_numeric_dtype(known[name])
-            value = pd.to_numeric(given[name], errors="coerce") if is_number else str(given[name])
-            blocks.append(encode(pd.DataFrame({name: [value]}), like=known[[name]]))
-            if pd.isna(value) or not (is_number or blocks[-1].any()):
-                raise UserError(f"{given[name]!r} is not a known {name}; one that is: {known[name].mode()[0]!r}.")
-        return np.hstack(blocks, dtype=np.float32)
+    @property
+    def never_trained_on(self) -> int:
+        """How many of the data's interactions were held out."""
+        return len(self.split.source) - len(self.split.train)
+
+    @property
+    def reads_attributes(self) -> bool:
+        """A newcomer's attributes choose among the trained users, which only a model with rows for them needs."""
+        return self.scorer.by_identity is not None
+
+    @property
+    def why_no_new_items(self) -> str:
+        """Empty where a list can hold new items."""
+        if len(self.data.new_items) == 0:
+            return "This data has no new items: they are the rows of an item table that nobody has chosen yet."
+        if not self.model.scores_new_items:
+            return (
+                f"{self.name} reads nothing that describes an item, so it cannot place new ones; "
+                "train tcncf-content or content-knn."
+            )
+        return ""
+
+    def search(self, words: str, k: int = 10, users: bool = False) -> pd.DataFrame:
+        """The items, or users, whose title has these words in any order: id, title and interactions."""
+        finder = self.users if users else self.items
+        rows = finder.search(words)[:k]
+        side = finder.side
+        return pd.DataFrame({"id": side.ids[rows], "title": side.titles[rows], "interactions": finder.counts[rows]})
+
+    def find_user(self, name: object) -> Found:
+        text = str(name).strip()
+        if text in self.split.source.users.ids and text not in self.data.users.ids:
+            raise UserError(f"All that user {text!r} did was held out of this run; {self._way_to_everything}.")
+        return self.users.one(text)
+
+    def held_out(self, user_id: object) -> list[int]:
+        """The indices of the items that the test asked this user about."""
+        if self.split.test is None:
+            return []
+        return self.split.test.of(self.find_user(user_id).indices[0]).tolist()
+
+    def for_user(
+        self, user_id: object, before_test: bool = False, fresh: Names | None = None, **options: Unpack[Options]
+    ) -> Ranking:
+        """`fresh` holds what they have chosen since, oldest first; items that they already had are passed over.
+
+        With `before_test`, the user is as the test saw them, and the list holds the items that it ranked.
+        """
+        found = self.find_user(user_id)
+        user = int(found.indices[0])
+        offer = self._offer(self._as_tested(options) if before_test else options)
+        if before_test:
+            assert self.split.test is not None
+            history = self.split.test.history
+            seen = history.of(user)
+        else:
+            history = self.split.everything
+            seen = self._seen(user)
+        person = Person(self._readable(history), user)
+        notes = found.notes
+        if fresh is not None:
+            chosen = self._chosen(fresh)
+            further = chosen.indices[~np.isin(chosen.indices, seen)]
+            person = replace(person, fresh=further[further < self.data.n_items])
+            seen = np.concatenate([seen, further])
+            notes = notes + chosen.notes
+        ranking = self._ranking(person, self.scorer.terms(person, offer.items), seen, offer, notes)
+        _tell(ranking.notes, options)
+        return ranking
+
+    def for_newcomer(
+        self, liked: Names, attributes: Mapping[str, Any] | None = None, **options: Unpack[Options]
+    ) -> Ranking:
+        """`liked` holds items, oldest first."""
+        ranking = self._for_picks(self._chosen(liked), attributes or {}, self._offer(options))
+        _tell(ranking.notes, options)
+        return ranking
+
+    def similar_to(self, item_id: object, **options: Unpack[Options]) -> Ranking:
+        """What goes with an item: the list of someone who has chosen it and nothing else."""
+        found = self.items.one(item_id)
+        if found.indices[0] >= self.data.n_items:
+            title = self.data.catalogue.titles[found.indices[0]]
+            raise UserError(
+                f"Nobody that this run was trained on has chosen {title}, so nothing is known to go with it."
+            )
+        ranking = self._for_picks(found, {}, self._offer(options))
+        _tell(ranking.notes, options)
+        return ranking
+
+    def for_everyone(self, k: int = 10, progress: Progress | None = None, **options: Unpack[Options]) -> pd.DataFrame:
+        """Every user's top k: user, rank, id, title and score. Its notes are in `attrs["notes"]`."""
+        check_length(k)
+        offer = self._offer(options)
+        everyone = np.arange(self.data.n_users)
+        if len(everyone) * min(k, int(offer.is_allowed.sum())) > MAX_LIST_ROWS:
+            raise UserError(f"That is more than {MAX_LIST_ROWS:,} rows; ask for shorter lists.")
+        history = self._readable(self.split.everything)
+        lists, scores = [], []
+        with console.progress_or_bar(progress) as progress:
+            for block in blocks(len(everyone), len(offer.items)):
+                progress("Lists", block.start / len(everyone))
+                terms = terms_of(self.scorer.scorer(history), everyone[block], offer.items)
+                for row, user in enumerate(everyone[block]):
+                    ranking = self._ranking(Person(history, user), row_of(terms, row), self._seen(user), offer, [])
+                    lists.append(ranking.best(k))
+                    scores.append(ranking.scores[lists[-1]])
+        lengths = [len(best) for best in lists]
+        items = np.concatenate(lists)
+        table = pd.DataFrame(
+            {
+                "user": self.data.users.ids.repeat(lengths),
+                "rank": np.concatenate([np.arange(1, length + 1) for length in lengths]),
+                "id": self.data.catalogue.ids[items],
+                "title": self.data.catalogue.titles[items],
+                "score": np.concatenate(scores, dtype=float),
+            }
+        )
+        table.attrs["notes"] = offer.notes + self._held_out_notes()
+        _tell(table.attrs["notes"], options)
+        return table
+
+    def _for_picks(self, picks: Found, attributes: Mapping[str, Any], offer: Offer) -> Ranking:
+        known = picks.indices[picks.indices < self.data.n_items]
+        if len(known) == 0:
+            raise UserError(" ".join(["Name at least one item that this run knows.", *picks.notes[:1]]))
+        peers = peers_by_attributes(self.data.users, attributes) if attributes else None
+        person = Person(self._readable(self.split.everything), fresh=known, peers=peers)
+        notes = list(picks.notes)
+        if attributes and not self.reads_attributes:
+            notes.append(f"{self.name} reads no attributes of users, so those given change nothing.")
+        ranking = self._ranking(person, self.scorer.terms(person, offer.items), picks.indices, offer, notes)
+        if ranking.is_personal:
+            return ranking
+        return replace(ranking, notes=(*ranking.notes, f"{self.name} makes nothing of that: this is everyone's list."))
+
+    def _ranking(self, person: Person, terms: Terms, seen: np.ndarray, offer: Offer, notes: list[str]) -> Ranking:
+        is_offered = offer.is_allowed.copy()
+        if not offer.include_seen:
+            is_offered[seen[seen < len(is_offered)]] = False
+        ranking = Ranking(self.scorer, person, terms, seen, is_offered, notes=(*notes, *offer.notes))
+        return ranking.without(offer.muted)
+
+    def _offer(self, options: Options) -> Offer:
+        return offer_of(options, self.items, self.data.n_items, self.why_no_new_items)
+
+    def _as_tested(self, options: Options) -> Options:
+        test = self.split.test
+        if test is None:
+            raise UserError("This run was trained on everything, so no test saw its users.")
+        if test.among is None:
+            return options
+        if self.why_no_new_items:
+            raise UserError(self.why_no_new_items)
+        return {**options, "among": self.data.catalogue.ids[test.among]}
+
+    def _chosen(self, names: Names) -> Found:
+        found = self.items.each(names)
+        notes = list(found.notes)
+        for item in found.indices[found.indices >= self.data.n_items]:
+            notes.append(
+                f"{self.data.catalogue.titles[item]} is new to this run, so choosing it tells the model nothing."
+            )
+        return Found(found.indices, notes)
+
+    def _seen(self, user: int) -> np.ndarray:
+        """A user may also have items that were kept from the model as new."""
+        own = self.split.everything.of(user)
+        test = self.split.test
+        if test is None or test.among is None:
+            return own
+        return np.concatenate([own, test.of(user)])
+
+    def _readable(self, history: History) -> History:
+        return self.split.train if self.reads_training_only else history
+
+    def _held_out_notes(self) -> list[str]:
+        if self.never_trained_on == 0:
+            return []
+        missed = f"This run was not trained on {self.never_trained_on:,} interactions that were held out to test it"
+        if absent := len(self.split.source.users) - self.data.n_users:
+            missed += f", and has no list for {absent:,} users"
+        return [f"{missed}. For real use, {self._way_to_everything}."]
+
+    @property
+    def _way_to_everything(self) -> str:
+        return by_interface(
+            python=f"call tcncf.train_on_everything({self.run_id!r})",
+            command=f"run `{console.program()} train-on-everything {self.run_id}`",
+            app="press “Train on everything”",
+        )
 
 
-def _check_length(k: int) -> None:
-    if k < 1:
-        raise UserError(f"A list needs at least one item, not {k}.")
+def _tell(notes: Iterable[str], options: Options) -> None:
+    if not options.get("quiet"):
+        for note in notes:
+            warnings.warn(Note(worded(note, "python")), stacklevel=3)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -49,19 +48,6 @@ def go_to_train() -> None:
     """With the question that was last shown."""
     question = st.session_state.get("asked_question", {})
     st.switch_page(widgets.page_path("train"), query_params={name: spelled(value) for name, value in question.items()})
-
-
-def steps_of(split: api.Split, user: int) -> pd.DataFrame:
-    """A row for each of a user's interactions, oldest first, indexed by item."""
-    history = split.everything
-    items = history.of(user)
-    steps = pd.DataFrame({"title": split.data.items.titles[items], "role": api.Role.TRAIN.name.lower()}, index=items)
-    for role, held_out in ((api.Role.VALIDATION, split.validation), (api.Role.TEST, split.test)):
-        if held_out is not None:
-            steps.loc[np.isin(items, held_out.of(user)), "role"] = role.name.lower()
-    if history.seconds is not None:
-        steps["seconds"] = history.seconds[history.starts[user] : history.starts[user + 1]]
-    return steps
 
 
 def _choose_question(data: api.Dataset) -> dict[str, Any]:
