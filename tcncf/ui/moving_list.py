@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tcncf.charts.style import ROLE_COLOURS
+from tcncf.charts.style import ORANGE
 from tcncf.core.replay import Replay
 
 _HTML = '<div class="rows" role="list"></div>'
@@ -66,7 +66,7 @@ def moving_list(replay: Replay, place: int, epoch: int) -> None:
     if shown.best_item is not None and shown.best_rank and shown.best_item not in shown.top:
         rows.append(row(shown.best_item, shown.best_rank, PLACE_BELOW))
     component = st.components.v2.component("moving_list", html=_HTML, css=_CSS, js=_SCRIPT)
-    component(data={"rows": rows, "colour": ROLE_COLOURS["validation"]}, key="moving_list")
+    component(data={"rows": rows, "colour": ORANGE}, key="moving_list")
 
 
 def _climb(replay: Replay, place: int, epoch: int) -> str:
