@@ -6,7 +6,7 @@ import streamlit as st
 from tcncf import api
 from tcncf.api import Comparison, Measure, Results, claims
 from tcncf.core import exports
-from tcncf.ui import address, map_view, study_panel, study_view, widgets
+from tcncf.ui import map_view, study_panel, study_view, widgets
 from tcncf.ui.study_tuning import show_tuning
 from tcncf.ui.widgets import plain
 
@@ -34,15 +34,8 @@ def compare(found: Results, measure: Measure, arms: list[str]) -> Comparison:
 
 def comparison_controls(comparison: Comparison) -> None:
     found = comparison.results
-    names = api.short_names(found.planned_arms)
-    st.selectbox(
-        "Reference",
-        found.planned_arms,
-        format_func=names.__getitem__,
-        help="The arm that the others are measured against.",
-        width=360,
-        **study_view.control("reference", comparison.reference),
-    )
+    help_ = "The arm that the others are measured against."
+    study_panel.arm_control(found, "reference", found.planned_arms, comparison.reference, help_)
     if len(found.factor_sizes) > 1:
         st.segmented_control(
             "Factors",
@@ -63,7 +56,7 @@ def explain(comparison: Comparison, comparisons: int) -> None:
 
 def differences(found: Results, measure: Measure) -> None:
     help_ = "The more arms you compare at once, the wider each interval must be."
-    controls = st.container(horizontal=True)
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
     comparison = compare(found, measure, study_panel.choose_arms(found, first_arms(found), "Arms", help_))
     with controls:
         comparison_controls(comparison)
@@ -105,12 +98,8 @@ def who_gains(found: Results, measure: Measure) -> None:
     groupings = list(found.groups())
     grouping = study_view.one("groups", groupings, groupings[0])
     comparison = compare(found, measure, [arm])
-    with st.container(horizontal=True):
-        names = api.short_names(found.planned_arms)
-        help_ = "The arm to look into."
-        st.selectbox(
-            "Arm", others, format_func=names.__getitem__, help=help_, width=360, **study_view.control("arm", arm)
-        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        study_panel.arm_control(found, "arm", others, arm, "The arm to look into.")
         comparison_controls(comparison)
         help_ = (
             "Quarters by training interactions: the user's, or those of their held-out items. The same sitting: "
@@ -168,9 +157,8 @@ widgets.heading(
     "Ablation", "Find out when a component really helps, whom it helps, and whether the paper's claims hold."
 )
 of_a_study = {"Differences": differences, "Who gains": who_gains, "The paper's claims": papers_claims, "Tuning": tuning}
-if "study" in st.query_params and "tab" not in st.query_params:
-    address.write("tab", "Differences")
-with study_view.open_tab(["The map", *of_a_study]) as label:
+first_tab = "Differences" if "study" in st.query_params else "The map"
+with study_view.open_tab(["The map", *of_a_study], first_tab) as label:
     if label in of_a_study:
         of_a_study[label](*study_panel.choose_study(is_ablation=True))
     else:

@@ -10,7 +10,7 @@ from tcncf.ui.study_tuning import show_tuning
 
 # The models of the paper's figures 2 to 5.
 PAPERS_FIGURE = ("tcncf", "ncf", *api.claims.RIVALS)
-# With more arms than this, a study opens on the paper's alone.
+# A recorded study opens on those alone, and so does a user's with more arms than this.
 MOST_ARMS_AT_FIRST = 8
 TALL_TABLE_ROWS = 12
 
@@ -22,9 +22,9 @@ metrics = ["hr", "ndcg" if measure.metric == "hr" else measure.metric]
 
 def first_arms() -> list[str]:
     of_the_paper = [arm for arm in found.planned_arms if arm in PAPERS_FIGURE]
-    if len(found.planned_arms) > MOST_ARMS_AT_FIRST and len(of_the_paper) > 1:
-        return of_the_paper
-    return found.planned_arms
+    wants_all = not found.is_recorded and len(found.planned_arms) <= MOST_ARMS_AT_FIRST
+    is_papers_figure = found.question == "last" and len(of_the_paper) > 1
+    return of_the_paper if is_papers_figure and not wants_all else found.planned_arms
 
 
 def choose_arms() -> list[str]:

@@ -9,6 +9,7 @@ from tcncf.core import resolving
 from tcncf.data.dataset import Size
 from tcncf.studies import dispatch, executors
 from tcncf.studies.arms import named_settings
+from tcncf.studies.map_plan import registered_parts
 from tcncf.studies.study import Cell, Plan, create
 from tcncf.studies.tables import MISSING_COLUMNS, RUN_COLUMNS, Results, runs_table
 
@@ -41,3 +42,9 @@ def planted(
     ranks = {"sampled": np.minimum(drawn, 101), "full": drawn} if split == "last" else {"full": drawn}
     halves = pd.DataFrame({"user activity": pd.Categorical(np.repeat(["few", "many"], users // 2))})
     return Results(plan, runs_table(done, RUN_COLUMNS), ranks, np.arange(users), "a test", missing, (), halves)
+
+
+def planted_column(changes, **options):
+    """A column of the map. `changes` are to the skill of arms such as "channels=gmf+mlp+time"."""
+    arms = ["ncf", *(part.arm for part in registered_parts())]
+    return planted(arms, lambda arm, factors: 0.05 + changes.get(arm.removeprefix("ncf, "), 0), seeds=5, **options)

@@ -66,7 +66,7 @@ def test_a_missing_run_is_named_in_every_export(clubs, tmp_path, command):
     ]
     exports += [api.curves(found).layout.meta, api.forest_plot(found).layout.meta, (tmp_path / "table.csv").read_text()]
     for export in exports:
-        assert "No result for 1 of 3 runs. Its test ranks are damaged (1 of ease)." in export
+        assert "No result for 1 of 3 runs. 1 run of ease: Its test ranks are damaged." in export
 
 
 def test_recording_refuses_a_folder_with_other_files(tmp_path):

@@ -52,7 +52,10 @@ def curves(
     shown = found.only(found.arms if arms is None else arms, None if factors is None else [factors])
     caption = f"{found.caption} Means over seeds"
     if by == "factors":
-        figure = charts.by_factors(shown, measure, published and charts.has_published_values(found, measure))
+        if published and not charts.has_published_values(found, measure):
+            raise UserError("The published values are of MovieLens-1M, with sampled ranking and k = 10.")
+        figure = charts.by_factors(shown, measure, published)
+        caption += f"; hollow markers are from {charts.PUBLISHED_SOURCES}" if published else ""
     elif by == "k":
         sizes = (shown.common_sizes(shown.arms) or shown.factor_sizes)[-1:]
         figure = charts.by_k(shown.only(shown.arms, sizes), measure)

@@ -16,7 +16,7 @@ from tcncf.evaluation.statistics import (
     difference,
 )
 from tcncf.studies import claims, results, statistics
-from tcncf.studies.arms import short_names
+from tcncf.studies.arms import named_settings, short_names
 from tcncf.studies.results import is_recorded, recorded_studies
 from tcncf.studies.statistics import MIN_GROUP, ONE_SEED, Comparison
 from tcncf.studies.study import Study, all_studies
@@ -43,6 +43,7 @@ __all__ = [
     "difference",
     "is_recorded",
     "metric_label",
+    "named_settings",
     "record_study",
     "recorded_results",
     "recorded_studies",

@@ -10,7 +10,7 @@ from tcncf.api.datasets import Data, load
 from tcncf.api.findings import ResultsLike, results_of
 from tcncf.core.errors import UserError
 from tcncf.core.progress import Progress
-from tcncf.studies import effect_map, map_plan
+from tcncf.studies import effect_map, map_plan, map_summary
 from tcncf.studies.effect_map import CAPTION as MAP_CAPTION
 from tcncf.studies.effect_map import Column as MapColumn
 from tcncf.studies.effect_map import is_column as is_map_study
@@ -55,7 +55,7 @@ def map_study(data: Data, scheduler: str | None = None, progress: Progress | Non
 
 
 def map_columns(*studies: ResultsLike) -> list[MapColumn]:
-    """These studies' columns. With none given, the recorded ones and then this workspace's."""
+    """These studies' columns. With none given, this workspace's and then the recorded ones."""
     if not studies:
         return effect_map.columns()
     found = [results_of(study) for study in studies]
@@ -76,10 +76,9 @@ def map_plot(*studies: ResultsLike) -> "Figure":
     columns = map_columns(*studies)
     if not columns:
         raise UserError("The map has no column yet; run one for your data first.")
-    budgets = [f"{column.data}, {column.question.lower()}: {column.budget}." for column in columns]
-    return tiles(columns, map_parts(columns)).update_layout(meta=" ".join([MAP_CAPTION, *budgets]))
+    return tiles(columns, map_parts(columns))
 
 
 def map_findings() -> list[str]:
     """Up to three sentences, computed from the recorded columns."""
-    return effect_map.findings(effect_map.columns(recorded_only=True))
+    return map_summary.findings(effect_map.columns(recorded_only=True))

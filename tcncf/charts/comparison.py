@@ -47,7 +47,7 @@ HEIGHT = 460
 LINE_HEIGHT = 17
 # As many letters as a phone has room for.
 LEGEND_LETTERS = 40
-LABEL_LETTERS = 24
+LABEL_LETTERS = 28
 
 
 def has_published_values(results: Results, measure: Measure) -> bool:
@@ -203,11 +203,11 @@ def _wrapped(name: str, letters: int) -> str:
     """Nothing is cut off, since the arms of a grid differ at the end. Lines break between settings if they can."""
     lines: list[str] = []
     for part in name.split(SEPARATOR):
-        if lines and len(lines[-1] + SEPARATOR + part) <= letters:
+        if lines and len(lines[-1] + SEPARATOR + part) <= letters and not lines[-1].startswith("+"):
             lines[-1] += SEPARATOR + part
         else:
-            pieces = textwrap.wrap(part.replace("+", "+ "), letters)
-            lines += [piece.replace("+ ", "+") for piece in pieces]
+            pieces = textwrap.wrap(part.replace("+", " +"), letters)  # a long list of channels breaks before a plus
+            lines += [piece.replace(" +", "+") for piece in pieces]
     return "<br>".join(map(literal, lines))
 
 

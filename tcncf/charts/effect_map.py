@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from tcncf.charts.comparison import VERDICT_LOOKS
 from tcncf.charts.style import GREY, Trace, faded, figure, literal
 from tcncf.evaluation.statistics import BETTER, TOO_FEW_SEEDS, UNDETECTED, WORSE
-from tcncf.studies.effect_map import MEASURE, Column, Effect
+from tcncf.studies.effect_map import MEASURE, Column, Effect, caption
 from tcncf.studies.map_plan import Part
 
 INK = "#1D2330"
@@ -36,7 +36,8 @@ def tiles(columns: Sequence[Column], parts: Sequence[Part], ink: str = INK, name
     y = _axis(labels, ink) | {"range": [len(parts) - 0.5, -0.5]}
     margin = {"l": 0, "r": 0, "t": 8, "b": 0}
     height = HEADER_HEIGHT + ROW_HEIGHT * len(parts)
-    return figure(traces, x, y, height, showlegend=False, barmode="overlay", margin=margin, hovermode="closest")
+    drawn = figure(traces, x, y, height, showlegend=False, barmode="overlay", margin=margin, hovermode="closest")
+    return drawn.update_layout(meta=caption(columns))
 
 
 def _column(place: int, effects: list[Effect], ink: str) -> Trace:
@@ -72,8 +73,7 @@ def _axis(labels: list[str], ink: str) -> Trace:
 def _header(column: Column, name_data: bool) -> str:
     if not name_data:
         return literal(column.question)
-    data = column.data if column.results.is_recorded else f"{column.data} (run here)"
-    return f"<b>{_lines(data, HEADER_LETTERS)}</b><br>{literal(column.question)}"
+    return f"<b>{_lines(column.data, HEADER_LETTERS)}</b><br>{literal(column.question)}"
 
 
 def _colour(effect: Effect) -> str:

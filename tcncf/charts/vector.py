@@ -6,6 +6,7 @@ It knows the traces that a study's figures use: lines, markers, bands, intervals
 import html
 import io
 import re
+import textwrap
 from typing import Any
 
 import plotly.graph_objects as go
@@ -17,12 +18,15 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 WIDTH_INCHES = 5.5
 TILE_INCHES = 1.05
-PIXELS_PER_INCH = 125
+PIXELS_PER_INCH = 115
 # Plotly's sizes are in pixels and made for a screen.
 POINTS_PER_PIXEL = 0.6
-CAPTION_INCHES = 0.6
+CAPTION_LETTERS_PER_INCH = 21
+CAPTION_LINE_INCHES = 0.1
 # As many letters of a legend as fit across the figure.
 LEGEND_LETTERS = 80
+# A logarithmic axis that spans more than this has a tick at each power of ten only.
+CROWDED_RATIO = 1000
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.spines.top": False,
@@ -51,10 +55,11 @@ _MARKERS = {
 def to_vector(figure: go.Figure, kind: str, caption: str = "") -> bytes:
     """`kind` is "svg" or "pdf". The caption is set below the figure."""
     tile_columns = [trace for trace in figure.data if trace.type == "bar"]
-    width = TILE_INCHES * (len(tile_columns) + 1) if tile_columns else WIDTH_INCHES
-    height = figure.layout.height / PIXELS_PER_INCH
+    width = max(WIDTH_INCHES, TILE_INCHES * (len(tile_columns) + 1))
+    small_print = textwrap.wrap(caption, round(width * CAPTION_LETTERS_PER_INCH))
+    height = figure.layout.height / PIXELS_PER_INCH + CAPTION_LINE_INCHES * len(small_print)
     with rc_context(_STYLE):
-        page = Figure((max(width, WIDTH_INCHES), height + CAPTION_INCHES), layout="constrained")
+        page = Figure((width, height), layout="constrained")
         axes = page.add_subplot()
         for trace in figure.data:
             if trace.type == "bar":
@@ -66,7 +71,7 @@ def to_vector(figure: go.Figure, kind: str, caption: str = "") -> bytes:
         if tile_columns:
             axes.spines[:].set_visible(False)
             axes.tick_params(length=0)
-        page.supxlabel(caption, fontsize=6, color="dimgrey", wrap=True)
+        page.supxlabel("\n".join(small_print), fontsize=6, color="dimgrey")
         content = io.BytesIO()
         page.savefig(content, format=kind)
     return content.getvalue()
@@ -102,7 +107,8 @@ def _draw_tiles(axes: Axes, trace: go.Bar) -> None:
 def _set_axes(axes: Axes, layout: go.Layout) -> None:
     if layout.xaxis.type == "log":
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        low, high = axes.get_xlim()
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < low * CROWDED_RATIO else (1,)))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     if layout.xaxis.side == "top":
         axes.xaxis.tick_top()

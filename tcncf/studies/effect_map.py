@@ -1,20 +1,22 @@
 """The map: what each channel and sampler adds, on each data set, under each question."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 import pandas as pd
 
 from tcncf.core import registry
 from tcncf.core.errors import UserError
-from tcncf.evaluation.statistics import BETTER, TOO_FEW_SEEDS, UNDETECTED, WORSE, Difference, difference
+from tcncf.evaluation.statistics import Difference, difference
 from tcncf.studies import results, statistics
 from tcncf.studies.arms import named_settings
 from tcncf.studies.map_plan import BASE, BASE_CHANNELS, Part, registered_parts
 from tcncf.studies.study import Plan, Study, all_studies
-from tcncf.studies.tables import Measure, Results, counted
+from tcncf.studies.tables import Measure, Results
 
 MEASURE = Measure("ndcg", 10, "full")
 UNSUPPORTED = "does not apply"
@@ -60,6 +62,10 @@ class Column:
         return registry.title_of("split", self.results.question)
 
     @property
+    def title(self) -> str:
+        return f"{self.data}, {self.question.lower()}"
+
+    @property
     def budget(self) -> str:
         return self.results.budget
 
@@ -92,10 +98,11 @@ class Column:
         return self.effects.get(part) or Effect(part, NOT_RUN, why="It was not loaded when this study was planned.")
 
     def reasons(self, parts: Sequence[Part]) -> dict[str, list[str]]:
-        """Why cells are empty, each reason with the titles of its parts."""
+        """Why cells are empty, apart from missing runs: each reason with the titles of its parts."""
         titles: dict[str, list[str]] = {}
         for effect in map(self.effect_of, parts):
-            if effect.found is None:
+            is_waiting = effect.verdict == NOT_RUN and effect.part in self.effects
+            if effect.found is None and not is_waiting:
                 titles.setdefault(effect.why, []).append(effect.part.title)
         return titles
 
@@ -112,11 +119,9 @@ def is_column(plan: Plan) -> bool:
 
 
 def columns(recorded_only: bool = False) -> list[Column]:
-    """The recorded ones, then this workspace's newest for each data set and question."""
-    found = _columns_among(results.recorded_studies())
-    if not recorded_only:
-        found += _columns_among(all_studies())
-    return found
+    """This workspace's newest for each data set and question, then the recorded ones."""
+    own = [] if recorded_only else _columns_among(all_studies())
+    return own + _columns_among(results.recorded_studies())
 
 
 def parts_of(shown: Sequence[Column]) -> list[Part]:
@@ -125,73 +130,34 @@ def parts_of(shown: Sequence[Column]) -> list[Part]:
     return sorted(parts, key=lambda part: part.kind)
 
 
+def caption(shown: Sequence[Column]) -> str:
+    """For the map away from the page: how to read it, what each column was given, and what is missing."""
+    by_budget: dict[str, list[str]] = {}
+    for column in shown:
+        by_budget.setdefault(column.budget, []).append(column.title)
+    sentences = [CAPTION]
+    for budget, titles in by_budget.items():
+        sentences.append(f"{'Each arm' if len(by_budget) == 1 else '; '.join(titles)}: {budget}.")
+    sentences += [f"{column.title}: {column.results.missing_note}" for column in shown if column.results.missing_note]
+    reasons = dict.fromkeys(why for column in shown for why in column.results.plan.left_out.values())
+    if reasons:
+        sentences.append(f"Where a part {UNSUPPORTED}: {' '.join(reasons)}")
+    return " ".join(sentences)
+
+
 def table(shown: Sequence[Column]) -> pd.DataFrame:
     """A row for each cell."""
-    rows = []
+    parts, rows = parts_of(shown), []
     for column in shown:
-        for part in parts_of(shown):
-            effect = column.effect_of(part)
-            row = {"data": column.data, "question": column.question, "part": part.title, "verdict": effect.verdict}
-            if effect.found:
-                row |= vars(effect.found) | {"without it": effect.found.reference}
-            about = {"study": column.results.plan.name, "source": column.source, "budget": column.budget}
-            rows.append(row | about | {"why": effect.why, "measure": CAPTION})
+        for effect in map(column.effect_of, parts):
+            found = effect.found
+            numbers = [found.difference, found.low, found.high, found.reference] if found else [math.nan] * 4
+            notes = f"{CAPTION} {column.results.missing_note}".strip()
+            of_the_column = [column.results.plan.name, column.source, column.budget, notes]
+            where = [column.data, column.question, effect.part.title]
+            rows.append([*where, *numbers, effect.verdict, effect.why, *of_the_column])
     names = ["data", "question", "part", "difference", "low", "high", "without it", "verdict", "why"]
-    return pd.DataFrame(rows, columns=[*names, "study", "source", "budget", "measure"])
-
-
-def findings(shown: Sequence[Column]) -> list[str]:
-    """Up to three sentences. For the two questions that gain most, what helps most; then how the paper's parts did."""
-    judged = [
-        (column, effect)
-        for column in shown
-        for effect in column.effects.values()
-        if effect.found and effect.verdict != TOO_FEW_SEEDS
-    ]
-    gains = [(column, effect) for column, effect in judged if effect.verdict == BETTER and not effect.part.is_in_base]
-    best_by_question: dict[str, tuple[Column, Effect]] = {}
-    for column, effect in sorted(gains, key=lambda cell: -cell[1].relative):
-        best_by_question.setdefault(column.question, (column, effect))
-    sentences = [_gain(column, effect, judged) for column, effect in best_by_question.values()]
-    of_the_paper = _of_the_paper(judged)
-    return [*sentences[:2], of_the_paper] if of_the_paper else sentences[:3]
-
-
-def _gain(column: Column, effect: Effect, judged: list[tuple[Column, Effect]]) -> str:
-    assert effect.found is not None
-    before = effect.found.reference
-    sentence = (
-        f"Asked “{column.results.question_in_words}”, {_in_words(effect.part)} adds most: "
-        f"NDCG@10 rises from {before:.3f} to {before + effect.found.difference:.3f} on {column.data}"
-    )
-    elsewhere = [
-        other.verdict
-        for place, other in judged
-        if other.part == effect.part and place.question == column.question and place is not column
-    ]
-    if elsewhere:
-        sentence += f", and it helps on {elsewhere.count(BETTER)} of {counted(len(elsewhere), 'other data set')}"
-    return sentence + "."
-
-
-def _of_the_paper(judged: list[tuple[Column, Effect]]) -> str:
-    clauses = []
-    for part in (Part("channel", "aip"), Part("sampler", "rank")):
-        verdicts = [effect.verdict for _, effect in judged if effect.part == part]
-        if not verdicts:
-            continue
-        tests = counted(len(verdicts), "test")
-        if set(verdicts) == {UNDETECTED}:
-            clauses.append(f"{_in_words(part)} makes no detectable difference in {tests}")
-        else:
-            helps, hurts = verdicts.count(BETTER), verdicts.count(WORSE)
-            clauses.append(f"{_in_words(part)} helps in {helps} of {tests} and hurts in {hurts or 'none'}")
-    return f"Of the paper's own ideas, {'; '.join(clauses)}." if clauses else ""
-
-
-def _in_words(part: Part) -> str:
-    title = part.title if part.title.isupper() else part.title.lower()
-    return f"the {title.removesuffix(f' {part.kind}')} {part.kind}"
+    return pd.DataFrame(rows, columns=[*names, "study", "source", "budget", "notes"])
 
 
 def _columns_among(studies: list[tuple[Study, Plan]]) -> list[Column]:
@@ -201,10 +167,21 @@ def _columns_among(studies: list[tuple[Study, Plan]]) -> list[Column]:
         question = plan.cells[0].settings.split
         if is_column(plan) and question not in chosen.get(plan.data_key, {}):
             with suppress(UserError):  # a damaged one says so when it is opened as a study
-                column = Column(results.load(study), study)
+                column = _column_of(study)
                 chosen.setdefault(plan.data_key, {})[question] = column
     order = list(registry.components("split"))
     return [by_question[question] for by_question in chosen.values() for question in order if question in by_question]
+
+
+def _column_of(study: Study) -> Column:
+    found = results.load(study)
+    return _recorded_column(found, study.folder) if found.is_recorded else Column(found, study)
+
+
+@lru_cache(maxsize=32)
+def _recorded_column(found: Results, folder: Path) -> Column:
+    """Its effects are computed once, since Overview asks for them at every visit."""
+    return Column(found, Study(folder))
 
 
 def _arms_by_part(plan: Plan) -> dict[Part, str]:

@@ -19,7 +19,7 @@ BASE_CHANNELS = ("gmf", "mlp")
 BASE_SAMPLER = "uniform"
 FACTORS = (16,)
 SEEDS = 3
-AT_CHANCE = "It reads nothing that describes an item, so new items are ranked by chance with or without it."
+AT_CHANCE = "Nothing that describes an item is read, so new items are ranked by chance either way."
 # What an arm or a run of the study decides for itself.
 _NOT_SHARED = ("model", "channels", "sampler", "factors", "seed", "threads")
 
@@ -91,7 +91,8 @@ def plan(
             _check_supported(data, base, part)
             arms[part.arm] = {"model": BASE, **part.change}
         except UserError as error:
-            left_out[part.key] = error.worded("app")
+            cause = error.worded("app").partition("; ")[0]  # the advice that follows is for a single run
+            left_out[part.key] = cause.removesuffix(".") + "."
 
     name = name or f"The map: {data.name}, {registry.title_of('split', base.split).lower()}"
     shared = _recipe(base, is_tuned=trials > 0) | chosen

@@ -9,6 +9,7 @@ import pandas as pd
 from tcncf.core.errors import UserError, option
 from tcncf.core.settings import Settings, spelled
 from tcncf.evaluation.statistics import ERROR_RATE, TOO_FEW_SEEDS, UNDETECTED, Difference, Sample, difference
+from tcncf.studies.arms import named_settings
 from tcncf.studies.tables import VALIDATION, Measure, Results, counted, with_paragraphs
 
 MIN_GROUP = 10
@@ -108,7 +109,9 @@ class Comparison:
 
     @property
     def sentences(self) -> list[str]:
-        return [sentence(row["name"], self.reference, row, self.measure) for _, row in self.differences.iterrows()]
+        # Two long names that differ in one letter are hard to read in one sentence.
+        reference = "the reference" if len(named_settings(self.reference)) > 1 else self.reference
+        return [_sentence(row["name"], reference, row, self.measure) for _, row in self.differences.iterrows()]
 
     def caption(self, comparisons: int | None = None) -> str:
         """All that is needed to read the differences away from the page."""
@@ -171,7 +174,10 @@ class Comparison:
         are_networks = "channels" in own and "channels" in base
         if own.model != base.model and not are_networks:
             return "another kind of model"
-        differing = [name for name in own if name not in ("model", "seed", "factors") and own[name] != base.get(name)]
+        # A setting that only one of them has comes with a part that is named already, unless the arm names it too.
+        names = [name for name in own if name in base or name in named_settings(arm)]
+        not_the_arms_own = {"model", "seed", "factors", *self.results.plan.tuned_names}
+        differing = [name for name in names if name not in not_the_arms_own and own[name] != base.get(name)]
         return ", ".join(f"{name}={spelled(own[name])}" for name in differing)
 
     def _settings_of(self, arm: str) -> Settings:
@@ -208,7 +214,7 @@ def correction(comparisons: int) -> str:
     return f"{intervals}, with Bonferroni's correction for {counted(comparisons, 'comparison')}."
 
 
-def sentence(arm: str, reference: str, row: pd.Series, measure: Measure) -> str:
+def _sentence(arm: str, reference: str, row: pd.Series, measure: Measure) -> str:
     amount = f"{row['difference']:+.4f} {measure}, interval {row['low']:+.4f} to {row['high']:+.4f}"
     if row["verdict"] == TOO_FEW_SEEDS:
         return f"{arm} against {reference}: {TOO_FEW_SEEDS} ({amount} over users alone)."

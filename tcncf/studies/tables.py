@@ -14,6 +14,7 @@ from tcncf.core import registry
 from tcncf.core.errors import UserError, option, worded
 from tcncf.data.splits import split_of
 from tcncf.evaluation.measuring import K, Ranks, measure
+from tcncf.studies.arms import short_names
 from tcncf.studies.groups import groups_of
 from tcncf.studies.study import Plan
 from tcncf.workspace import datasets
@@ -176,10 +177,10 @@ class Results:
     def missing_note(self) -> str:
         if self.missing.empty:
             return ""
-        reasons = []
+        names, reasons = short_names(self.planned_arms), []
         for why, runs in self.missing.groupby("why", sort=False):
-            arms = [f"{count} of {arm}" for arm, count in Counter(runs["arm"]).items()]
-            reasons.append(f"{why.rstrip('.')} ({'; '.join(_first_few(arms))}).")
+            arms = [f"{counted(count, 'run')} of {names[arm]}" for arm, count in Counter(runs["arm"]).items()]
+            reasons.append(f"{'; '.join(_first_few(arms))}: {why}")
         count = f"No result for {len(self.missing)} of {counted(len(self.plan.cells), 'run')}."
         return " ".join([count, *_first_few(reasons)])
 
@@ -327,7 +328,7 @@ def budget_of(plan: Plan) -> str:
     sizes = sorted({cell.factors for cell in cells if cell.factors is not None})
     seeds = len({cell.seed for cell in cells if cell.seed is not None})
     # Tuning replaces a cell's epochs with those that did best; its search keeps the limit.
-    limits = [each.settings for each in [*cells, *plan.searches]]
+    limits = [cell.settings for cell in cells] + [search.settings for search in plan.searches]
     epochs = [settings.epochs for settings in limits if "epochs" in settings]
     parts = []
     if sizes:
@@ -338,8 +339,10 @@ def budget_of(plan: Plan) -> str:
         parts.append(f"up to {counted(max(epochs), 'epoch')}")
     if plan.trials:
         parts.append(f"{counted(plan.trials, 'tuning trial')} an arm")
-    else:
+    elif cells[0].settings.get("validation"):
         parts.append("no tuning")
+    else:
+        parts.append("no validation or tuning")
     return ", ".join(parts)
 
 

@@ -9,14 +9,15 @@ import streamlit as st
 from tcncf import api
 from tcncf.api import Dataset, MapColumn, MapPart, Plan
 from tcncf.charts.effect_map import tiles
-from tcncf.core import exports
+from tcncf.core import exports, registry
 from tcncf.ui import pickers, study_panel, study_progress, widgets
 from tcncf.ui.commands import show_command
 from tcncf.ui.new_study import choose_question, new_study
 from tcncf.ui.widgets import plain
 
-# Three columns of tiles fit a card, and a card fits a phone.
-CARD_WIDTH = 410
+# The least that holds three columns of tiles.
+CARD_WIDTH = 350
+CARDS_IN_A_ROW = 3
 
 
 def show() -> None:
@@ -42,15 +43,18 @@ def show() -> None:
         if column.study and not column.results.is_recorded and not column.results.missing.empty:
             st.caption(plain(column.results.plan.name))
             study_progress.follow(column.study, len(column.results.runs))
+    asked = {column.results.question for column in columns}
+    questions = [split for name, split in registry.components("split").items() if name in asked]
+    st.caption(" &nbsp; ".join(f"**{plain(split.title)}:** {plain(split.summary)}" for split in questions))
     parts = api.map_parts(columns)
-    with st.container(horizontal=True):
-        for (key, source), of_data in groupby(columns, lambda column: (column.results.plan.data_key, column.source)):
-            with st.container(border=True, width=CARD_WIDTH):
-                _card(list(of_data), parts, key=f"map_{key}_{source}")
+    cards = st.grid(CARDS_IN_A_ROW, min_column_width=CARD_WIDTH, border=True)
+    for (key, source), of_data in groupby(columns, lambda column: (column.results.plan.data_key, column.source)):
+        with cards.cell():
+            _card(list(of_data), parts, key=f"map_{key}_{source}")
     st.caption(f"{api.MAP_CAPTION} A deeper colour is a larger relative change.")
     with st.container(horizontal=True):
         widgets.download("CSV", lambda: exports.to_csv(api.map_table()), "map.csv")
-        study_panel.figure_downloads(api.map_plot(*(column.results for column in columns)), "map")
+        study_panel.figure_downloads(tiles(columns, parts), "map")
 
 
 def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
@@ -62,10 +66,16 @@ def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
         selection_mode="points",
         config={"displayModeBar": False},
     )
+    budgets = {column.question: column.budget for column in columns}
+    if len(set(budgets.values())) == 1:
+        st.caption(f"Each arm: {columns[0].budget}.")
+    else:
+        st.caption("  \n".join(f"**{question}**: {budget}." for question, budget in budgets.items()))
     for column in columns:
-        st.caption(f"**{column.question}.** {plain(column.results.question_in_words)} {column.budget}.")
+        if column.results.missing_note:
+            st.caption(f"**{column.question}.** {plain(column.results.missing_note)}")
         for why, titles in column.reasons(parts).items():
-            _reason(titles, why)
+            st.caption(f"**{column.question}.** {_reason(titles, why)}")
 
 
 def _open_cell(key: str, columns: list[MapColumn], parts: list[MapPart]) -> None:
@@ -103,10 +113,12 @@ def _new_column() -> None:
 
 def _choices(data: Dataset) -> dict[str, Any]:
     choices = choose_question(data)
-    help_ = (
-        "With 0, every arm trains with NCF's defaults. With more, each is tuned on validation first: fairer, slower."
-    )
-    return choices | {"trials": st.number_input("Tuning trials for each arm", value=0, step=1, help=help_)}
+    left, right = st.columns(2)
+    help_ = "More seeds narrow the intervals: with three, a small effect seldom shows."
+    seeds = left.number_input("Seeds", value=3, step=1, help=help_)
+    help_ = "With 0, every arm trains with NCF's defaults. With more, each is tuned on validation first."
+    trials = right.number_input("Trials", value=0, step=1, help=help_)
+    return choices | {"seeds": seeds, "trials": trials}
 
 
 def _summary(plan: Plan) -> None:
@@ -114,8 +126,8 @@ def _summary(plan: Plan) -> None:
     st.markdown(f"**{len(plan.cells)} runs** ({budget}): about {widgets.duration(api.seconds_left(plan))}.")
     for why in dict.fromkeys(plan.left_out.values()):
         titles = [MapPart.from_key(key).title for key, reason in plan.left_out.items() if reason == why]
-        _reason(titles, why)
+        st.caption(f"**Left out.** {_reason(titles, why)}")
 
 
-def _reason(titles: list[str], why: str) -> None:
-    st.caption(f":material/block: {plain(', '.join(titles))}: {plain(why)}")
+def _reason(titles: list[str], why: str) -> str:
+    return plain(f"{', '.join(titles)}: {why}")

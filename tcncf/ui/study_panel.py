@@ -16,8 +16,8 @@ from tcncf.ui.new_study import new_study
 from tcncf.ui.study_tuning import show_tuning
 from tcncf.ui.widgets import plain
 
-# Choices that mean nothing in another study.
-OF_ONE_STUDY = ("arms", "reference", "arm", "size", "groups", "cost", "published")
+# The choices that stay when another study is opened.
+OF_ANY_STUDY = ("tab", "ranking", "metric", "k")
 USUAL_K = 10
 NO_SUCH_ARM = "This study has no such arm."
 ALL_SIZES = "all"
@@ -36,8 +36,8 @@ def choose_study(is_ablation: bool) -> tuple[Results, Measure]:
         st.stop()
 
     why = "There is no such study here; it may have been deleted."
-    chosen = study_view.one("study", list(known), _default_study(known), why)
-    address.write("study", chosen)
+    _return_to_last_study(known)
+    chosen = study_view.one("study", list(known), _papers_study(known), why)
     st.session_state["last_study"] = chosen
     study, plan = known[chosen]
     found = api.results_of(study)
@@ -59,11 +59,12 @@ def choose_study(is_ablation: bool) -> tuple[Results, Measure]:
     return found, measure
 
 
-def open_study(study_id: str, **view: str | list[str]) -> None:
-    """Point the address at this study, and at these choices within it."""
-    _forget_choices_in_study()
-    for name, value in {"study": study_id, **view}.items():
-        address.write(name, value)
+def open_study(study_id: str, **view: str) -> None:
+    """Point the address at this study, and at these choices within it, as one step of the browser's history."""
+    kept = {name: value for name, value in st.query_params.items() if name in OF_ANY_STUDY}
+    if kept.get("ranking") == "sampled":  # the default wherever a question has it
+        del kept["ranking"]
+    st.query_params.from_dict({"study": study_id, **kept, **view})
 
 
 def choose_arms(found: Results, default: Sequence[str], label: str, help_: str) -> list[str]:
@@ -83,6 +84,19 @@ def choose_arms(found: Results, default: Sequence[str], label: str, help_: str) 
                 plain(names[arm]), key=key, on_change=address.write, args=("arms", toggled or study_view.NOTHING)
             )
     return chosen
+
+
+def arm_control(found: Results, name: str, arms: Sequence[str], chosen: str, help_: str) -> None:
+    """For one of these arms, under this name in the address."""
+    names, label = api.short_names(found.planned_arms), name.capitalize()
+    control = study_view.control(name, chosen)
+    if max(map(len, names.values())) <= LONGEST_BUTTON:
+        st.selectbox(label, arms, format_func=names.__getitem__, help=help_, width=300, **control)
+        return
+    with st.container(width="content", gap="xsmall"):
+        st.markdown(f"**{label}:** {plain(names[chosen])}")
+        with st.popover(f"Change {name}", icon=":material/swap_horiz:"):
+            st.radio(label, arms, format_func=lambda arm: plain(names[arm]), help=help_, **control)
 
 
 def arms_in_address(found: Results, default: Sequence[str]) -> list[str]:
@@ -108,7 +122,15 @@ def compare(found: Results, measure: Measure, arms: Sequence[str], reference: st
 
 
 def with_short_names(table: pd.DataFrame, found: Results) -> pd.DataFrame:
-    return table.assign(arm=table["arm"].map(api.short_names(found.planned_arms)))
+    """A grid over several switches gets a column for each, which a phone can show whole."""
+    short = table["arm"].map(api.short_names(found.planned_arms))
+    switches = pd.DataFrame([api.named_settings(arm) for arm in table["arm"]], index=table.index)
+    is_grid = len(switches.columns) > 1 and switches.notna().all(axis=None)
+    if not is_grid or switches.columns.isin(table.columns).any():
+        return table.assign(arm=short)
+    models = table["arm"].str.partition(",")[0].rename("model")
+    columns = [models] if models.nunique() > 1 else []
+    return pd.concat([*columns, switches, table.drop(columns="arm")], axis=1)
 
 
 def figure(drawn: Figure, name: str) -> None:
@@ -135,10 +157,15 @@ def about(comparison: Comparison, who_gains_from: tuple[str, str] | None = None)
             show_command(found.plan.command)
 
 
-def _default_study(known: dict[str, tuple[Study, Plan]]) -> str:
-    """The one that this visitor looked at last, or else the paper's own comparison."""
-    if st.session_state.get("last_study") in known:
-        return str(st.session_state["last_study"])
+def _return_to_last_study(known: dict[str, tuple[Study, Plan]]) -> None:
+    """Only on arrival. Adding to the address at every rerun would undo the browser's Back button."""
+    has_just_arrived = not study_view.is_drawn("study")
+    last = st.session_state.get("last_study")
+    if has_just_arrived and "study" not in st.query_params and last in known and last != _papers_study(known):
+        address.write("study", last)
+
+
+def _papers_study(known: dict[str, tuple[Study, Plan]]) -> str:
     for study, plan in api.recorded_studies():
         if set(api.PAPER_MODELS) <= set(plan.arms):
             return study.id
@@ -156,15 +183,8 @@ def _study_control(known: dict[str, tuple[Study, Plan]], chosen: str) -> None:
         format_func=labels.__getitem__,
         help="A grid of models, factor sizes and seeds, under one question. Recorded ones come with the app.",
         width=360,
-        **study_view.control("study", chosen, then=_forget_choices_in_study),
+        **study_view.control("study", chosen, write=open_study),
     )
-
-
-def _forget_choices_in_study() -> None:
-    for name in OF_ONE_STUDY:
-        address.write(name, None)
-    if st.query_params.get("ranking") == "sampled":  # the default wherever a question has it
-        address.write("ranking", None)
 
 
 def _measure_in_address(found: Results) -> Measure:

@@ -42,27 +42,36 @@ def several(name: str, options: Sequence[str], default: Sequence[str], why: str)
     return chosen or list(default)
 
 
-def control(name: str, value: object, then: Callable[[], None] | None = None) -> dict[str, Any]:
+def control(name: str, value: object, write: Callable[[Any], None] | None = None) -> dict[str, Any]:
     """Keywords for a widget that shows `value`, and writes the user's choice to the address."""
-    key = f"view_{name}"
+    key = _key(name)
     st.session_state[key] = value
 
-    def write() -> None:
+    def on_change() -> None:
         chosen = st.session_state[key]
-        if isinstance(chosen, list):
+        if write:
+            write(chosen)
+        elif isinstance(chosen, list):
             address.write(name, chosen or NOTHING)
         else:
             address.write(name, str(chosen))
-        if then:
-            then()
 
-    return {"key": key, "on_change": write}
+    return {"key": key, "on_change": on_change}
+
+
+def is_drawn(name: str) -> bool:
+    """Whether the page had this control the last time that it ran."""
+    return _key(name) in st.session_state
 
 
 @contextmanager
-def open_tab(labels: list[str]) -> Iterator[str]:
+def open_tab(labels: list[str], default: str | None = None) -> Iterator[str]:
     """Draws the tabs, and gives the open one's label to fill it by."""
-    label = one("tab", labels, labels[0])
+    label = one("tab", labels, default or labels[0])
     tabs = st.tabs(labels, **control("tab", label))
     with tabs[labels.index(label)]:
         yield label
+
+
+def _key(name: str) -> str:
+    return f"view_{name}"
