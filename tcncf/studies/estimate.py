@@ -55,26 +55,27 @@ def _work_by_arm(plan: Plan) -> list[_Work]:
 
 def _add_trials(work: _Work, search: Search, cell: Cell) -> None:
     for trial in search.trials:
-        work.done += _training(cell, len(trial.curve))
+        work.done += _training(cell, len(trial.curve)) + cell.validation_seconds * len(trial.curve)
         work.spent += trial.seconds
-    epochs = search.settings.get("epochs", 1)
     made = {trial.number for trial in search.trials}
     for number in set(range(1, search.budget + 1)) - made:
-        work.left.append(_training(cell, epochs if number == 1 else TRIAL_SHARE * epochs))
+        epochs = search.settings.get("epochs", 1) * (1 if number == 1 else TRIAL_SHARE)
+        work.left.append(_training(cell, epochs) + cell.validation_seconds * epochs)
 
 
 def _add_run(work: _Work, cell: Cell) -> None:
-    is_trained_again = cell.is_trained_again
     if is_finished(cell):
         record = run_of(cell).record
         work.done += _training(cell, len(record.history))
-        if is_trained_again:
+        if cell.is_trained_again:
             work.done += _training(cell, record.best_epoch)
         work.spent += record.train_seconds
         return
     epochs = cell.settings.get("epochs", 1)
     seconds = _training(cell, epochs) + cell.test_seconds
-    if is_trained_again:
+    if cell.settings.get("validation"):
+        seconds += cell.validation_seconds * epochs
+    if cell.is_trained_again:
         seconds += _training(cell, AGAIN_SHARE * epochs)
     work.left.append(seconds)
 

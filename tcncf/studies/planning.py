@@ -47,10 +47,8 @@ def plan(
         search = _search_for(data, label, settings, chosen, trials, more={})
         if search:
             searches[search.id] = search
-        if trials:
-            settings = resolving.changed(settings, validation=False)
         seeds_of_arm = [settings.get("seed")] if "seed" in arm.own else range(seeds)
-        for cell in _cells(data, label, settings, seeds_of_arm, search):
+        for cell in _cells(data, label, settings, seeds_of_arm, search, is_tuned=trials > 0):
             _add(cells, cell)
     notes = _notes(request, untuned)
     made = Plan(
@@ -127,11 +125,15 @@ def _label(arm: Arm, settings: Settings) -> str:
     return ", ".join([arm.name if "model" in arm.own else settings.model, *shown])
 
 
-def _cells(data: Dataset, label: str, settings: Settings, seeds: Sequence[Any], search: Search | None) -> list[Cell]:
+def _cells(
+    data: Dataset, label: str, settings: Settings, seeds: Sequence[Any], search: Search | None, is_tuned: bool
+) -> list[Cell]:
     """A tuned run is known by its search, since its settings are not known yet."""
     code = code_fingerprint(settings)
     split = split_of(data, settings)
-    epoch_seconds, test_seconds = effort.of(split.final, settings)
+    seconds = effort.of(split, settings)
+    if is_tuned:  # for an arm with nothing to tune too, so that every arm learns from the same data
+        settings = resolving.changed(settings, validation=False)
     cells = []
     for seed in seeds:
         seeded = resolving.changed(settings, seed=seed)
@@ -142,9 +144,10 @@ def _cells(data: Dataset, label: str, settings: Settings, seeds: Sequence[Any], 
             settings=seeded,
             search=search.id if search else "",
             code=code,
-            epoch_seconds=epoch_seconds,
-            test_seconds=test_seconds,
-            is_trained_again=split.again is not None,
+            epoch_seconds=seconds.epoch,
+            validation_seconds=seconds.validation,
+            test_seconds=seconds.test,
+            is_trained_again=split.again is not None and not is_tuned,
         )
         cells.append(cell)
     return cells

@@ -44,6 +44,7 @@ class Cell(BaseModel):
     code: str = ""
     # On an ordinary core, for the estimate of the time left.
     epoch_seconds: float = 1.0
+    validation_seconds: float = 0.0
     test_seconds: float = 1.0
     is_trained_again: bool = False  # after a rehearsal
 
