@@ -99,7 +99,7 @@ def _after_start(study_id: str) -> None:
         st.rerun()
 
 
-@st.dialog("Map my data", width="medium")
+@study_progress.dialog("Map my data", width="medium")
 def _new_column() -> None:
     with widgets.errors_shown():
         data = pickers.choose_data("study_data")

@@ -33,7 +33,7 @@ _TRIALS_HELP = (
 )
 
 
-@st.dialog("New study", width="medium")
+@study_progress.dialog("New study", width="medium")
 def new_study(is_ablation: bool) -> None:
     with widgets.errors_shown():
         data = pickers.choose_data("study_data")
@@ -49,7 +49,7 @@ def new_study(is_ablation: bool) -> None:
         if not trials and not st.toggle(value=True, **_labelled("validation")):
             question["validation"] = False
         help_ = "What the list of studies calls it. You can rename it later."
-        name = st.text_input("Name", max_chars=100, placeholder="optional", help=help_)
+        name = st.text_input("Name", max_chars=api.MAX_NAME_LENGTH, placeholder="optional", help=help_)
         plan = api.plan_study(data, models, factors, seeds, vary, name, trials, epochs=epochs, **question)
         _summary(plan)
         if st.button("Start study", type="primary", icon=":material/play_arrow:", width="stretch"):
