@@ -1,10 +1,13 @@
 """Studies that go wrong, wait, or are renamed and deleted."""
 
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from browser import free_port, wait_for
+from conftest import ROOT
 from torch.nn.functional import softplus
 
 import tcncf
@@ -125,3 +128,13 @@ def test_a_component_of_a_notebook_trains_here_and_is_refused_for_dask(clubs):
     assert studied(2).plan.cells[0].run != first.plan.cells[0].run
     with pytest.raises(UserError, match="defined in this notebook or script, which cannot be sent to Dask"):
         studied(3, scheduler=f"tcp://127.0.0.1:{free_port()}")
+
+
+def test_plug_ins_reach_the_workers_as_they_were_loaded(clubs, tmp_path, monkeypatch):
+    monkeypatch.setenv("TCNCF_CORES", "1")
+    for name in ("own_channel.py", "own_model.py"):
+        file = Path(shutil.copy(ROOT / "examples" / name, tmp_path))
+        tcncf.load_plugin(file)
+        file.unlink()
+    found = tcncf.study(clubs, ["own-channel", "own-model"], [4], 1, epochs=2, trials=2)
+    assert len(found.runs) == 2 and "hops" in found.plan.chosen_table

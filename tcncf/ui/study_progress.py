@@ -75,31 +75,30 @@ def follow(study: Study, shown: int) -> None:
 
 
 def manage(study: Study) -> None:
-    """Only for whoever may change it."""
+    """A button, for whoever may change the study."""
     plan = study.plan
-    if not visitors.may_change(plan.owner):
-        return
-    with st.popover("Manage", icon=":material/edit:", help="Rename or delete this study."):
-        with st.form(f"rename_{study.id}", border=False):
-            name = st.text_input(
-                "Name", plan.name, max_chars=api.MAX_NAME_LENGTH, help="What the list of studies calls it."
-            )
-            if st.form_submit_button("Rename", width="stretch"):
-                with widgets.errors_shown():
-                    api.rename_study(study, name)
-                    st.rerun()
-        help_ = "Stop it first." if study.is_running else None
-        if st.button("Delete study", icon=":material/delete:", width="stretch", disabled=study.is_running, help=help_):
-            _confirm_deletion(study, plan.name)
+    if visitors.may_change(plan.owner) and st.button("Manage", icon=":material/edit:", help="Rename or delete it."):
+        _rename_or_delete(study, plan.name)
 
 
-@dialog("Delete this study?")
-def _confirm_deletion(study: Study, name: str) -> None:
-    st.markdown(f"**{plain(name)}** goes for good, with those of its runs and trials that no other study has.")
-    if st.button("Delete", type="primary", icon=":material/delete:"):
-        with widgets.errors_shown():
+@dialog("Manage this study")
+def _rename_or_delete(study: Study, name: str) -> None:
+    with st.form("rename_study", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        help_ = "What the list of studies calls it."
+        name = st.text_input("Name", name, max_chars=api.MAX_NAME_LENGTH, help=help_)
+        wants_rename = st.form_submit_button("Rename", type="primary")
+    st.divider()
+    help_ = "Those of its runs and trials that no other study has go with it."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_sure = st.checkbox("Delete it for good", help=help_, width="stretch")
+        wants_deletion = st.button("Delete", icon=":material/delete:", disabled=not is_sure)
+    with widgets.errors_shown():
+        if wants_rename:
+            api.rename_study(study, name)
+        if wants_deletion:
             api.delete_study(study)
             address.write("study", None)
+        if wants_rename or wants_deletion:
             _note_dialog_closed()
             st.rerun()
 

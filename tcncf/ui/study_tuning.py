@@ -15,7 +15,7 @@ def show_tuning(plan: Plan) -> None:
         st.info("Nothing in this study is tuned. In **New study**, give it some **Trials**.", icon=":material/tune:")
         return
     st.caption(
-        f"Each arm had {plan.trials} trials, judged on validation alone, and the first was its defaults. The best was "
+        f"Each arm gets {plan.trials} trials, judged on validation alone, and the first is its defaults. The best is "
         "trained again with the validation data, for each seed, and tested once."
     )
     chosen = plan.chosen_table
@@ -44,7 +44,9 @@ def _trials(search: Search, plan: Plan) -> None:
 
 
 def _table(rows: pd.DataFrame, plan: Plan) -> None:
-    numbers = [name for name in rows.select_dtypes(float) if name in plan.tuned_names]
+    spaced = {name: name.replace("_", " ") for name in plan.tuned_names}
+    rows = rows.rename(columns=spaced)
+    numbers = [name for name in rows.select_dtypes(float) if name in spaced.values()]
     formats = {name: st.column_config.NumberColumn(format="%g") for name in numbers}
     widgets.table(rows, column_config=formats | {"seconds": st.column_config.NumberColumn(format="%.1f")})
 
