@@ -37,6 +37,7 @@ def test_models_have_settings_and_labels_of_their_own(clubs):
     arms = {"ease": {"l2": 50}, "ncf": {}, "+ AIP": {"model": "ncf", "channels": "gmf+mlp+aip"}}
     plan = plan_of(clubs, arms, negatives=2)
     assert plan.arms == ["ease, l2=50", "ncf", "+ AIP"]
+    assert plan_of(clubs, {"ncf": {"paper": "true"}, "gmf": {"paper": "no"}}).arms == ["ncf, paper=true", "gmf"]
     assert plan.cells[0].settings.l2 == 50 and plan.cells[2].settings.channels == ("gmf", "mlp", "aip")
     assert [worded(note, "command") for note in plan.notes] == ["--negatives has no effect on ease, l2=50."]
 
@@ -81,6 +82,14 @@ def test_the_command_that_a_study_shows_repeats_it(clubs, command, monkeypatch, 
     monkeypatch.setattr(api, "run_study", run_study)
     assert command(*shlex.split(plan.command)[1:], fails=True).endswith("Enough.")
     assert asked[0].cells == plan.cells and asked[0].command == plan.command and asked[0].name == "a b"
+
+
+def test_the_command_never_leads_to_other_data(tmp_path):
+    club_rows().to_csv(tmp_path / "synthetic.csv", index=False)
+    for source in ("synthetic", tmp_path / "synthetic.csv"):
+        data = tcncf.load(source, quiet=True)
+        assert tcncf.load(shlex.split(plan_of(data, ["ease"]).command)[2]).key == data.key
+        api.delete_data(data)
 
 
 def test_a_test_file_is_the_question(command, tmp_path, monkeypatch):

@@ -3,12 +3,14 @@
 import hashlib
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tcncf.core import plugins, resolving
 from tcncf.core.errors import UserError, option
 from tcncf.core.settings import Settings, spelled
+from tcncf.data import sources
 from tcncf.data.dataset import Dataset
 from tcncf.data.splits import split_of
 from tcncf.models.building import check_fits
@@ -120,8 +122,8 @@ def _checked_settings(data: Dataset, arm: Arm, chosen: dict[str, Any]) -> Settin
 def _label(arm: Arm, settings: Settings) -> str:
     """An arm that names its own model has been given a label; any other is called by what sets it apart."""
     named = list(arm.varied) if "model" in arm.own else [*arm.own, *arm.varied]
-    values = {"paper": True, **arm.varied, **settings}
-    shown = [f"{name}={spelled(values[name])}" for name in named if name in settings or name == "paper"]
+    values = {**settings, "paper": True}
+    shown = [f"{name}={spelled(values[name])}" for name in named if name in values]
     return ", ".join([arm.name if "model" in arm.own else settings.model, *shown])
 
 
@@ -210,7 +212,16 @@ def _source_of(data: Dataset) -> str:
     stored = datasets.find(data.key)
     name = stored.name if stored else data.name
     named = datasets.find(name)
-    return name if named is None or named.key == data.key else data.key
+    if named and named.key != data.key:
+        return data.key
+    if name in sources.SHIPPED and _key_of_shipped(name) != data.key:
+        return data.key
+    return name
+
+
+@cache
+def _key_of_shipped(name: str) -> str:
+    return sources.load(name).key
 
 
 def _plugins_of(arms: list[tuple[str, Settings]]) -> set[plugins.Plugin]:

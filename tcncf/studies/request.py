@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tcncf.core.errors import UserError, option
 from tcncf.core.plugins import Plugin
-from tcncf.core.settings import flags, spelled
+from tcncf.core.settings import Setting, flags, spelled
 
 MAX_RUNS = 1000
 MAX_TRIALS = 500
@@ -19,6 +19,8 @@ MAX_TRIALS = 500
 OF_THE_QUESTION = ("split", "cut", "split_seed", "validation")
 # The study itself sets these for each run.
 OF_THE_GRID = ("model", "factors", "seed", "threads")
+# Not a setting of a run, but given like one.
+PAPER = Setting("paper", False, "Start from the paper's optimiser, batch and rate.")
 
 # Presets; or presets with settings of their own; or labels, each with its "model" and settings.
 Models = Sequence[str] | Mapping[str, Mapping[str, Any]]
@@ -51,7 +53,7 @@ class Request:
         if self.trials > MAX_TRIALS:
             raise UserError(f"{option('trials')} can be at most {MAX_TRIALS}, not {self.trials}.")
         for name in self.vary:
-            if name in (*OF_THE_QUESTION, *OF_THE_GRID):
+            if name in (*OF_THE_QUESTION, *OF_THE_GRID, PAPER.name):
                 raise UserError(f"A study cannot vary {name} as a switch.")
             if name in self.shared or any(name in own for own in self.models.values()):
                 raise UserError(f"{option(name)} is both varied and given one value; leave one of them out.")
@@ -143,8 +145,8 @@ def parsed_arm(text: str) -> tuple[str, dict[str, str]]:
 
 def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in settings.items() if value is not None}
-    if given.get("paper") in (False, "false"):
-        del given["paper"]
+    if PAPER.parse(given.pop("paper", False)):
+        given["paper"] = True
     return {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
 
 
