@@ -91,7 +91,9 @@ def timings(ml_1m: str, screenshot: str = "") -> None:
             page.wait_for_timeout(1000)
             page.screenshot(path=screenshot, clip={"x": 0, "y": 0, "width": 1440, "height": 815})
         for name in ("Compare", "Ablation"):
-            go(page, name, chart=True)
+            go(page, name, chart=name == "Compare")
+            if name == "Ablation":
+                page.get_by_role("tab", name="Differences").click()
             repeated(
                 f"Redraw {name}", page, lambda n: typed(page, "spinbutton", "k", 11 + n + 5 * (name == "Ablation"))
             )

@@ -29,7 +29,7 @@ def first_arms(found: Results) -> list[str]:
 
 
 def compare(found: Results, measure: Measure, arms: list[str]) -> Comparison:
-    return study_panel.compare(found, measure, arms, study_panel.reference_in_address(found, found.planned_arms))
+    return study_panel.compare(found, measure, arms, study_panel.reference_in_address(found, found.arms))
 
 
 def comparison_controls(comparison: Comparison) -> None:
@@ -87,7 +87,7 @@ def differences(found: Results, measure: Measure) -> None:
 
 
 def who_gains(found: Results, measure: Measure) -> None:
-    reference = study_panel.reference_in_address(found, found.planned_arms)
+    reference = study_panel.reference_in_address(found, found.arms)
     others = [arm for arm in found.planned_arms if arm != reference]
     if not others:
         st.info("This needs a study with two arms or more.")

@@ -130,7 +130,7 @@ def test_a_stopped_study_gives_no_verdict_and_its_means_agree_with_its_differenc
 def test_a_gain_for_one_group_shows_in_that_group_alone():
     found = planted(["ncf", "tcncf"], lambda arm, factors: np.repeat([0.2 if arm == "tcncf" else 0.1, 0.1], 2000))
     rows = api.who_gains(found, "tcncf", "user activity")
-    assert rows["verdict"].tolist() == [api.BETTER, api.UNDETECTED]
+    assert rows["verdict"].tolist() == [api.BETTER, api.UNDETECTED] and rows["users"].tolist() == [2000, 2000]
 
 
 def test_a_grid_over_a_number_is_ordered_and_marked_by_validation():

@@ -120,6 +120,8 @@ def forest(rows: pd.DataFrame, reference: str, measure: Measure) -> go.Figure:
         )
     names = short_names([reference, *rows["name"]])
     labels = [_wrapped(names[name], LABEL_LETTERS) for name in rows["name"]]
+    if "users" in rows:
+        labels = [f"{label}<br>{users:,} users" for label, users in zip(labels, rows["users"], strict=True)]
     x = {
         "title": f"Difference in {measure}",
         "zeroline": True,

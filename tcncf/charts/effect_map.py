@@ -11,7 +11,6 @@ from tcncf.evaluation.statistics import BETTER, TOO_FEW_SEEDS, UNDETECTED, WORSE
 from tcncf.studies.effect_map import MEASURE, Column, Effect, caption
 from tcncf.studies.map_plan import Part
 
-INK = "#1D2330"
 SHORT_VERDICTS = {BETTER: "▲ better", WORSE: "▼ worse", UNDETECTED: "not detected", TOO_FEW_SEEDS: "too few seeds"}
 TILE_SHARE = 0.94
 ROW_HEIGHT = 58
@@ -19,7 +18,7 @@ HEADER_HEIGHT = 60
 # A tile's colour deepens up to this relative change.
 DEEPEST_AT = 0.5
 PALEST = 0.2
-DEEPEST = 0.6
+DEEPEST = 0.5
 NO_VERDICT_OPACITY = 0.12
 EMPTY_OPACITY = 0.04
 HOVER_LETTERS = 44
@@ -27,20 +26,21 @@ HEADER_LETTERS = 16
 ROW_LETTERS = 10
 
 
-def tiles(columns: Sequence[Column], parts: Sequence[Part], ink: str = INK, name_data: bool = True) -> go.Figure:
-    """One trace for each column, with a point for each part. `ink` is the page's text colour."""
-    traces = [_column(place, [column.effect_of(part) for part in parts], ink) for place, column in enumerate(columns)]
+def tiles(columns: Sequence[Column], parts: Sequence[Part], name_data: bool = True) -> go.Figure:
+    """The first traces are the columns' tiles, with a point for each part. Their words follow."""
+    effects = [[column.effect_of(part) for part in parts] for column in columns]
+    traces = [draw(place, of_column) for draw in (_tiles, _words) for place, of_column in enumerate(effects)]
     headers = [_header(column, name_data) for column in columns]
     labels = [_lines(part.title, ROW_LETTERS) for part in parts]
-    x = _axis(headers, ink) | {"range": [-0.5, len(columns) - 0.5], "side": "top", "tickangle": 0}
-    y = _axis(labels, ink) | {"range": [len(parts) - 0.5, -0.5]}
+    x = _axis(headers) | {"range": [-0.5, len(columns) - 0.5], "side": "top", "tickangle": 0}
+    y = _axis(labels) | {"range": [len(parts) - 0.5, -0.5]}
     margin = {"l": 0, "r": 0, "t": 8, "b": 0}
     height = HEADER_HEIGHT + ROW_HEIGHT * len(parts)
     drawn = figure(traces, x, y, height, showlegend=False, barmode="overlay", margin=margin, hovermode="closest")
     return drawn.update_layout(meta=caption(columns))
 
 
-def _column(place: int, effects: list[Effect], ink: str) -> Trace:
+def _tiles(place: int, effects: list[Effect]) -> Trace:
     return {
         "type": "bar",
         "orientation": "h",
@@ -49,25 +49,25 @@ def _column(place: int, effects: list[Effect], ink: str) -> Trace:
         "y": list(range(len(effects))),
         "width": TILE_SHARE,
         "marker": {"color": [_colour(effect) for effect in effects], "cornerradius": 6, "line": {"width": 0}},
-        "text": [_text(effect) for effect in effects],
-        "textposition": "inside",
-        "insidetextanchor": "middle",
-        "textangle": 0,
-        "constraintext": "none",
-        "textfont": {"size": 11, "color": [ink if effect.found else GREY for effect in effects]},
         "hovertext": [_hover(effect) for effect in effects],
         "hovertemplate": "%{hovertext}<extra></extra>",
     }
 
 
-def _axis(labels: list[str], ink: str) -> Trace:
+def _words(place: int, effects: list[Effect]) -> Trace:
+    """A trace of their own, so that they take the theme's colour. A bar's own text would not."""
     return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": labels,
-        "tickfont": {"size": 12, "color": ink},
-        "showgrid": False,
-        "fixedrange": True,
+        "x": [place] * len(effects),
+        "y": list(range(len(effects))),
+        "mode": "text",
+        "text": [_text(effect) for effect in effects],
+        "textfont": {"size": 11},
+        "hoverinfo": "skip",
     }
+
+
+def _axis(labels: list[str]) -> Trace:
+    return {"tickvals": list(range(len(labels))), "ticktext": labels, "showgrid": False, "fixedrange": True}
 
 
 def _header(column: Column, name_data: bool) -> str:
@@ -88,9 +88,11 @@ def _colour(effect: Effect) -> str:
 def _text(effect: Effect) -> str:
     found = effect.found
     if found is None:
-        return effect.verdict
+        return f"<i>{effect.verdict}</i>"
     interval = f"{_signed(found.low)} to {_signed(found.high)}"
-    return f"<b>{_signed(found.difference)}</b><br>{interval}<br>{SHORT_VERDICTS[effect.verdict]}"
+    words = f"<b>{_signed(found.difference)}</b><br>{interval}<br>{SHORT_VERDICTS[effect.verdict]}"
+    # The page's own text colour: a chart's usual grey is too faint on a coloured tile.
+    return f'<span style="fill:currentColor">{words}</span>'
 
 
 def _signed(value: float) -> str:

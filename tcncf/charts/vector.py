@@ -64,6 +64,8 @@ def to_vector(figure: go.Figure, kind: str, caption: str = "") -> bytes:
         for trace in figure.data:
             if trace.type == "bar":
                 _draw_tiles(axes, trace)
+            elif trace.mode == "text":
+                _draw_words(axes, trace)
             else:
                 _draw_points(axes, trace)
         _set_axes(axes, figure.layout)
@@ -100,8 +102,12 @@ def _draw_points(axes: Axes, trace: go.Scatter) -> None:
 
 def _draw_tiles(axes: Axes, trace: go.Bar) -> None:
     colours = [_colour(colour) for colour in trace.marker.color]
-    tiles = axes.barh(trace.y, trace.x, trace.width, trace.base, color=colours)
-    axes.bar_label(tiles, [_text(text) for text in trace.text], label_type="center", fontsize=6.5)
+    axes.barh(trace.y, trace.x, trace.width, trace.base, color=colours)
+
+
+def _draw_words(axes: Axes, trace: go.Scatter) -> None:
+    for x, y, text in zip(trace.x, trace.y, trace.text, strict=True):
+        axes.text(x, y, _text(text), ha="center", va="center", fontsize=trace.textfont.size * POINTS_PER_PIXEL)
 
 
 def _set_axes(axes: Axes, layout: go.Layout) -> None:
@@ -148,4 +154,5 @@ def _colour(colour: str) -> Any:
 
 
 def _text(marked_up: str) -> str:
-    return html.unescape(re.sub("</?b>", "", marked_up.replace("<br>", "\n")))
+    """Users' own angle brackets are escaped, so whatever looks like a tag is one of ours."""
+    return html.unescape(re.sub("<[^>]*>", "", marked_up.replace("<br>", "\n")))

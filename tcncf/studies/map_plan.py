@@ -72,9 +72,9 @@ def registered_parts() -> list[Part]:
 def plan(
     data: Dataset, factors: Sequence[int] = FACTORS, seeds: int = SEEDS, trials: int = 0, name: str = "", **chosen: Any
 ) -> Plan:
-    """`chosen` are settings for every run, the question among them."""
+    """Every arm has the defaults of `ncf`. `chosen` are settings for every run, the question among them."""
     from tcncf.studies import planning
-    from tcncf.training.defaults import notes_on, settings_for
+    from tcncf.training.defaults import settings_for
 
     chosen = {key: value for key, value in chosen.items() if value is not None}
     for key in _NOT_SHARED:
@@ -95,13 +95,12 @@ def plan(
             left_out[part.key] = cause.removesuffix(".") + "."
 
     name = name or f"The map: {data.name}, {registry.title_of('split', base.split).lower()}"
-    shared = _recipe(base, is_tuned=trials > 0) | chosen
-    planned = planning.plan(data, arms, factors, seeds, name=name, trials=trials, **shared)
+    planned = planning.plan(data, arms, factors, seeds, name=name, trials=trials, **chosen)
     asked = {"factors": ",".join(map(str, factors)), "seeds": seeds, **chosen}
     if trials:
         asked["trials"] = trials
     command = _as_map_command(planned.command, asked)
-    return planned.model_copy(update={"left_out": left_out, "command": command, "notes": notes_on(base, chosen)})
+    return planned.model_copy(update={"left_out": left_out, "command": command})
 
 
 def _as_map_command(of_study: str, asked: dict[str, Any]) -> str:
@@ -110,13 +109,6 @@ def _as_map_command(of_study: str, asked: dict[str, Any]) -> str:
     source = words[2]
     plugins = [word for pair in pairwise(words) if pair[0] == "--plugin" for word in pair]
     return shlex.join(["tcncf", "map", source, *flags(asked), *plugins])
-
-
-def _recipe(base: Settings, is_tuned: bool) -> dict[str, Any]:
-    """Every arm trains as `ncf` does. Left to itself, a channel would bring its own loss and rate with it."""
-    declared = resolving.declared_for(base)
-    left_to_tuning = [name for name in base if is_tuned and declared[name].search is not None]
-    return {name: value for name, value in base.items() if name not in (*_NOT_SHARED, *left_to_tuning)}
 
 
 def _check_supported(data: Dataset, base: Settings, part: Part) -> None:

@@ -79,11 +79,13 @@ class Comparison:
         for name in groups.cat.categories:
             members = (groups == name).to_numpy()
             if members.sum() >= MIN_GROUP:
-                pairs[f"{name} ({members.sum():,} users)"] = (
+                pairs[str(name)] = (
                     replace(first, values=first.values[:, members]),
                     replace(second, values=second.values[:, members]),
                 )
-        return _corrected(pairs)
+        rows = _corrected(pairs)
+        rows.insert(1, "users", rows["name"].map(groups.astype("str").value_counts()))
+        return rows
 
     def users_left_out(self, grouping: str) -> int:
         """Those who are in no group, or in one that is too small for `by_group`."""

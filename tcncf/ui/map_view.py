@@ -60,7 +60,7 @@ def show() -> None:
 def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
     st.markdown(f"**{plain(columns[0].data)}** :gray-badge[{columns[0].source}]")
     st.plotly_chart(
-        tiles(columns, parts, widgets.ink(), name_data=False),
+        tiles(columns, parts, name_data=False),
         key=key,
         on_select=partial(_open_cell, key, columns, parts),
         selection_mode="points",

@@ -109,11 +109,6 @@ def chart(figure: graphs.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config=config)
 
 
-def ink() -> str:
-    """The page's text colour, for text on a heat map: Plotly would choose one as if the cells were opaque."""
-    return str(st.get_option(f"theme.{st.context.theme.type or 'light'}.textColor"))
-
-
 def table(rows: pd.DataFrame, **options: Any) -> Any:
     decimals = {name: st.column_config.NumberColumn(format="%.4f") for name in rows.select_dtypes(float)}
     given = decimals | options.pop("column_config", {})
