@@ -82,7 +82,7 @@ def recorded_protocols(k: int) -> Recorded | None:
     found = results.load(study)
     largest = found.factor_sizes[-1]
     means = {}
-    for protocol in ("sampled", "full"):
+    for protocol in found.protocols:
         runs = found.table((k,), protocol)
         at_largest = runs[runs["factors"].fillna(largest) == largest]
         means[protocol] = at_largest.groupby("arm")["hr"].mean()

@@ -1,7 +1,7 @@
 """The Learn page's figures."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,21 @@ DIAGONAL = (0.5, 0.8)
 _HIDDEN: Trace = {"visible": False}
 _TINT_SHARE = 0.25
 _ON_TINT = "#1B2230"
+
+
+class _Ladder(NamedTuple):
+    """How `changing_places` fits its labels across a phone."""
+
+    separator: str
+    label_width: int
+    row_height: int
+    margin: float  # beside the outer columns, in columns
+    first_anchor: str
+    later_anchor: str
+
+
+_SIDE_BY_SIDE = _Ladder(" ", label_width=120, row_height=32, margin=2.0, first_anchor="right", later_anchor="left")
+_IN_COLUMNS = _Ladder("<br>", label_width=80, row_height=54, margin=0.5, first_anchor="center", later_anchor="center")
 
 
 def directions(vectors: np.ndarray) -> go.Figure:
@@ -141,12 +156,16 @@ def changing_places(scores: pd.DataFrame, stressed: str = "") -> go.Figure:
         places[test] = order.get_indexer(scores.index)
 
     columns = list(range(scores.shape[1]))
-    # Three labels fit across a phone only if each takes two lines.
-    separator, row_height = ("<br>", 54) if len(columns) > 2 else (" ", 32)
-    x = {"range": [-0.5, columns[-1] + 0.5], "tickvals": columns, "ticktext": list(scores), "tickangle": 0}
+    look = _SIDE_BY_SIDE if len(columns) == 2 else _IN_COLUMNS
+    x = {
+        "range": [-look.margin, columns[-1] + look.margin],
+        "tickvals": columns,
+        "ticktext": list(scores),
+        "tickangle": 0,
+    }
     x |= {"side": "top", "showgrid": False}
     y = _HIDDEN | {"range": [len(scores) - 0.5, -0.5]}
-    chart = _projected([], x, y, 40 + row_height * len(scores), showlegend=False)
+    chart = _projected([], x, y, 40 + look.row_height * len(scores), showlegend=False)
     for model, row in scores.iterrows():
         colour, _ = model_look(str(model))
         chart.add_scatter(x=columns, y=places.loc[model], mode="lines", line={"color": colour}, hoverinfo="skip")
@@ -154,8 +173,10 @@ def changing_places(scores: pd.DataFrame, stressed: str = "") -> go.Figure:
             chart.add_annotation(
                 x=number,
                 y=places.loc[model, test],
-                text=f"{literal(model)}{separator}<b>{score:.3f}</b>",
+                text=f"{literal(model)}{look.separator}<b>{score:.3f}</b>",
                 showarrow=False,
+                xanchor=look.first_anchor if number == 0 else look.later_anchor,
+                width=look.label_width,
                 bgcolor=_tint(colour),
                 bordercolor=colour,
                 borderwidth=2,

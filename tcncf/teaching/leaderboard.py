@@ -1,6 +1,7 @@
 """The same few models, trained and tested under several questions."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -26,6 +27,7 @@ def scores(data: Dataset, questions: Sequence[str], progress: Progress) -> pd.Da
     return table
 
 
+@cache  # any click interrupts the page, which then goes on from where it was
 def _test(data: Dataset, model: str, question: str) -> float:
     # With no epoch to choose, a rehearsal would change nothing.
     settings = defaults.settings_for(data, model, split=question, validation=False)
