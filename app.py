@@ -5,7 +5,7 @@ import streamlit as st
 from tcncf import api
 from tcncf.charts.diagram import network_html
 from tcncf.core.paths import APP_FOLDER, ASSETS
-from tcncf.ui import pickers, server, visitors, widgets
+from tcncf.ui import pickers, run_actions, server, visitors, widgets
 
 PAGES = {
     "data": ("database", "Load your own data, and see what is in it."),
@@ -16,7 +16,7 @@ PAGES = {
     "learn": ("school", "Nine short lessons, each with something to move."),
     "runs": ("history", "Rename, compare, export and delete runs."),
 }
-DIAGRAM_HEIGHT = 355
+DIAGRAM_HEIGHT = 170
 
 
 def overview() -> None:
@@ -49,9 +49,13 @@ def introduction() -> None:
     is_started = st.button("Train it now", type="primary", icon=":material/play_arrow:", width="stretch")
     sample = pickers.dataset("sample")
     st.caption(f"The default run: {len(sample):,} real film ratings from MovieLens, in a few seconds.")
-    if is_started:
-        with widgets.errors_shown():
-            widgets.go("train", api.submit(sample, owner=visitors.current()))
+    with widgets.errors_shown():
+        if is_started:
+            st.session_state["is_going_to_train"] = True
+            # It reruns the page, with the run's id in "next_run".
+            run_actions.start_once("the default run", lambda: api.submit(sample, owner=visitors.current()))
+        if st.session_state.pop("is_going_to_train", False) and "next_run" in st.session_state:
+            widgets.go("train", api.open_run(st.session_state.pop("next_run")))
 
 
 def findings() -> None:

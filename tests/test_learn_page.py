@@ -1,4 +1,4 @@
-"""The Learn page, and the Data page's questions, in Chromium."""
+"""The Learn page, Overview, and the Data page's questions, in Chromium."""
 
 import re
 
@@ -29,6 +29,7 @@ def test_every_lesson_opens_and_keeps_what_was_set(visit, tmp_path):
     with serving(tmp_path) as server:
         page = visit(f"{server.url}/learn")
         page.set_viewport_size({"width": 1024, "height": 768})
+        page.set_default_timeout(150_000)  # the third lesson trains a network
         for number, lesson in enumerate(FIRST_LESSONS, start=1):
             pick(page, lesson)
             expect(page.locator("h3").first).to_contain_text(f"{number}. ")
@@ -83,3 +84,11 @@ def test_a_question_is_drawn_kept_in_the_address_and_carried_to_train(visit, tmp
         "future",
         "2011-06-01",
     )
+
+
+def test_a_double_click_on_overview_starts_one_run(visit, tmp_path):
+    with serving(tmp_path) as server:
+        page = visit(server.url)
+        page.get_by_role("button", name="Train it now").dblclick(delay=30)
+        expect(page).to_have_url(re.compile(r"/train\?.*run="))
+    assert len(tcncf.runs()) == 1

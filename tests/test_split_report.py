@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import club_rows
+from streamlit.testing.v1 import AppTest
 
 import tcncf
 from tcncf.charts import splits as charts
 from tcncf.data.dataset import build
+from tcncf.plugin import Setting, chronological, divide, register
 from tcncf.teaching.timeline import settings_of, small_shop
 
 
@@ -63,3 +65,36 @@ def test_every_question_is_drawn_whole(split, start):
     steps = rows[rows["user"] == "u0"].assign(title="<b>")
     marks = charts.timeline(steps).data
     assert sum(pd.notna(trace.y).sum() for trace in marks) == 14 and marks[0].text[0] == "&lt;b&gt;"
+
+
+def view_of(data, **address):
+    def page(data):
+        from tcncf.ui import split_view, widgets
+
+        with widgets.errors_shown():
+            split_view.split_view(data)
+
+    app = AppTest.from_function(page, args=[data], default_timeout=60)
+    app.query_params.update(address)
+    assert not app.run().exception
+    return app, " ".join(text.value for text in [*app.markdown, *app.error]).replace("\\", "")
+
+
+def test_a_plug_ins_question_is_offered_with_its_settings(clubs):
+    @register("split", "nth", "What about every nth row?", [Setting("every", 10, "Which rows.")], label="Every nth")
+    def nth(source, settings):
+        is_asked = np.arange(len(source)) % settings.every == 0
+        return divide(source, chronological(source, 0), ~is_asked, is_asked)
+
+    app, text = view_of(clubs, question="Every nth", question_every="4")
+    assert "What about every nth row?" in text and "trains on 1,260 interactions" in text
+    assert app.session_state["asked_question"] == {"split": "nth", "every": 4}
+
+
+def test_the_view_follows_what_the_data_can_be_asked():
+    app, text = view_of(clubs_with(test=lambda rows: rows.index % 7 == 0))
+    assert app.session_state["asked_question"] == {"split": "given"} and "your own test file" in text
+    timeless = build("clubs", club_rows()[["user", "item"]])
+    assert "drawn at random" in view_of(timeless)[1]
+    assert "has no times, so it cannot be cut by date" in view_of(timeless, question="The future")[1]
+    assert "nothing is left to test it on" in view_of(timeless, question="No test")[1]
