@@ -72,8 +72,7 @@ def movement(ranks: pd.DataFrame, titles: Mapping[str, str], k: int) -> go.Figur
         }
         traces.append(line)
     ticks = list(range(1, k + 1, max(1, k // 10)))
-    runs = list(range(ranks.shape[1]))
-    x = {"tickvals": runs, "ticktext": [f"Run {run + 1}" for run in runs]}
+    x = {"tickvals": list(range(ranks.shape[1])), "ticktext": list(ranks.columns)}
     y = {"title": "Rank", "autorange": "reversed", "tickvals": [*ticks, bottom], "ticktext": [*ticks, "lower"]}
     return figure(traces, x, y, 380, showlegend=False)
 
@@ -94,4 +93,4 @@ def _stacked(traces: list[Trace], titles: Sequence[str], axis_title: str) -> go.
     height = FRAME_HEIGHT + ROW_HEIGHT * len(titles)
     x = {"title": axis_title, "zeroline": True}
     drawn = figure(traces, x, rows, height, barmode="relative", showlegend=True, hovermode="y unified")
-    return drawn.update_layout(legend={"xref": "container", "traceorder": "normal"})
+    return drawn.update_layout(legend={"traceorder": "normal"})

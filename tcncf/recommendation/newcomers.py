@@ -28,6 +28,8 @@ RIDGE = 10.0
 PATTERNS = 32
 # A newcomer's taste is made this many times as marked as the mean trained user's.
 EMPHASIS = 1.5
+# A channel's taste is divided by its usual spread to this power. Quiet channels often know the finer tastes.
+EVENING_OUT = 0.3
 # A newcomer's attributes are stood for by at most this many trained users.
 PEERS = 100
 # A user's general level, and how marked a taste is, are measured on samples of this many items.
@@ -55,12 +57,14 @@ class LikeMinded:
     def scale(self, weights: np.ndarray) -> float:
         """The factor that makes this blend's taste as marked as the mean trained user's."""
         spread = total_of(self.blend(weights, self._spread_items)).std()
-        return float(self._usual_spread / spread) if spread > 0 else 0.0
+        usual = total_of(self._usual_tastes).std(1).mean()
+        return float(usual / spread) if spread > 0 else 0.0
 
     def blend(self, weights: np.ndarray, items: np.ndarray) -> Terms:  # each (items,)
         """Only the weightiest users are scored."""
         users = np.argsort(-np.abs(weights), kind="stable")[: panel_size(self.train.n_items)]
-        return {name: weights[users] @ taste for name, taste in self._tastes(users, items).items()}
+        tastes = self._tastes(users, items)
+        return {name: self._gains[name] * (weights[users] @ taste) for name, taste in tastes.items()}
 
     def shared_taste(self, peers: np.ndarray, items: np.ndarray) -> Terms:  # each (items,)
         """The mean taste of these users, shrunk as far as it may be chance."""
@@ -81,7 +85,7 @@ class LikeMinded:
         """What each chosen item adds to the blend of all users, before its scale. The blend is linear in them."""
         choosers = sparse.diags_array(self.rarity[chosen]) @ self.train.by_item[chosen]
         tastes = self._tastes(self.everyone, items)
-        return {name: choosers @ self._solved(taste, user) for name, taste in tastes.items()}
+        return {name: self._gains[name] * (choosers @ self._solved(taste, user)) for name, taste in tastes.items()}
 
     def _tastes(self, users: np.ndarray, items: np.ndarray) -> Terms:  # each (users, items)
         """How far users' scores are from the average user's, apart from being higher or lower throughout."""
@@ -100,9 +104,14 @@ class LikeMinded:
         return {name: difference.mean(1) for name, difference in differences.items()}
 
     @cached_property
-    def _usual_spread(self) -> float:
+    def _usual_tastes(self) -> Terms:
         users = some_of(self.train.n_users, panel_size(self.train.n_items))
-        return total_of(self._tastes(users, self._spread_items)).std(1).mean()
+        return self._tastes(users, self._spread_items)
+
+    @cached_property
+    def _gains(self) -> dict[str, float]:
+        spreads = {name: float(taste.std(1).mean()) for name, taste in self._usual_tastes.items()}
+        return {name: spread**-EVENING_OUT if spread > 0 else 0.0 for name, spread in spreads.items()}
 
     def _solved(self, values: np.ndarray, user: int | None) -> np.ndarray:
         """penalty (XX' + penalty I)^-1 values, with a known user's own row left out."""

@@ -143,11 +143,14 @@ class Ranking:
         """Known and new items are fitted apart, since a channel with no opinion of new ones gives them 0."""
         average = total_of(self.scorer.average(self.person.history))
         first_new = self.scorer.data.n_items
+        # Items weigh by popularity, or the many obscure ones would decide the fit. The person's own have no say.
+        weights = 1 + np.pad(self.scorer.data.history.item_counts, (0, len(self.scorer.data.new_items)))
+        weights[self.person.items] = 0
         personal = {name: np.zeros(len(self.is_offered)) for name in self.terms}
         for block in (slice(0, first_new), slice(first_new, len(self.is_offered))):
             if block.stop > block.start:
                 terms = {name: term[block] for name, term in self.terms.items()}
-                for name, part in personal_parts(terms, average[block]).items():
+                for name, part in personal_parts(terms, average[block], weights[block]).items():
                     personal[name][block] = part
         return personal
 

@@ -48,15 +48,16 @@ def some_of(count: int, size: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(count)[:size])
 
 
-def personal_parts(terms: Terms, average: np.ndarray) -> Terms:
+def personal_parts(terms: Terms, average: np.ndarray, weights: np.ndarray) -> Terms:
     """What is left of each of one user's terms, after whatever follows the average user's scores.
 
-    That is the residual of a straight-line fit. A plain difference would not do, since many models score everything
-    higher, or further apart, for a user with a longer history.
+    That is the residual of a weighted straight-line fit. A plain difference would not do, since many models score
+    everything higher, or further apart, for a user with a longer history.
     """
     line = np.column_stack([np.ones(len(average)), average - average.mean()])
     own = np.column_stack(list(terms.values())).astype(float)
-    residuals = own - line @ np.linalg.lstsq(line, own)[0]
+    roots = np.sqrt(weights)[:, None]
+    residuals = own - line @ np.linalg.lstsq(roots * line, roots * own)[0]
     residuals[np.abs(residuals) < ROUNDING * np.abs(own).max()] = 0
     return dict(zip(terms, residuals.T, strict=True))
 

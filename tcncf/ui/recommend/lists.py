@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 EXPLAINED = 20
 ROWS_WITHOUT_SCROLLING = 15
 STYLE = """<style>
-.ranked { list-style: none; margin: 0; padding: 0; }
+.ranked { list-style: none; margin: 0; padding: 0 !important; }
 .ranked li { display: flex; gap: .8rem; align-items: baseline; margin: 0; padding: .4rem .5rem;
              border-bottom: 1px solid rgba(138, 143, 152, .25); }
 .ranked li.held-out { background: rgba(230, 159, 0, .16); }

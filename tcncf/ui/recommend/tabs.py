@@ -91,18 +91,20 @@ def side_by_side(view: View, runs: list[tuple[Run, Record]]) -> None:
     _say_what_applies(view, before_test)
 
     compared = [(view.run, view.record), *(others[run_id] for run_id in chosen)]
-    rankings: list[Ranking] = []
-    for number, ((run, record), column) in enumerate(
-        zip(compared, st.columns(len(compared), gap="medium"), strict=True), 1
-    ):
-        with column, widgets.errors_shown():
+    columns = dict(enumerate(st.columns(len(compared), gap="medium"), 1))
+    rankings: dict[int, Ranking] = {}
+    for number, (run, record) in enumerate(compared, 1):
+        with columns[number], widgets.errors_shown():
             st.markdown(f"**Run {number}: {plain(record.name)}**")
             recommender = api.recommender(run)
-            ranking = _ranking(view, recommender, user_id, before_test)
-            rankings.append(ranking)
-            held_out = recommender.held_out(user_id) if before_test else []
-            _compared_list(ranking, rankings[0], view.k, held_out)
-    if len(rankings) == len(compared) > 1:
+            rankings[number] = _ranking(view, recommender, user_id, before_test)
+            lists.notes(rankings[number].notes)
+            if before_test and (held_out := recommender.held_out(user_id)):
+                st.caption(lists.held_out_sentence(rankings[number], held_out, view.k))
+    for number in rankings:
+        with columns[number]:
+            _compared_list(rankings, number, view.k)
+    if len(rankings) > 1:
         _movement(rankings, view.k)
 
 
@@ -211,27 +213,28 @@ def _profile(recommender: "Recommender", user_id: str, ranking: "Ranking") -> No
     widgets.table(history.rename(columns={"title": "History, latest first"}), height=560 if shares is None else 300)
 
 
-def _compared_list(ranking: "Ranking", first: "Ranking", k: int, held_out: list[int]) -> None:
-    lists.notes(ranking.notes)
-    if held_out:
-        st.caption(lists.held_out_sentence(ranking, held_out, k))
+def _compared_list(rankings: dict[int, "Ranking"], number: int, k: int) -> None:
+    """One run's list, with each item's rank in the other runs."""
+    ranking = rankings[number]
     best = ranking.best(k).tolist()
     remarks = []
-    if ranking is not first:
-        for item_id in ranking.items.ids[best]:
-            rank = _rank_by_id(first, item_id)
-            remarks.append(f"{rank:,} in run 1" if rank else "not in run 1")
-    lists.rows(ranking, best, remarks, held_out=held_out)
+    for item_id in ranking.items.ids[best]:
+        ranks = {other: _rank_by_id(rankings[other], item_id) for other in rankings if other != number}
+        places = [f"{rank:,} in run {other}" if rank else f"not in run {other}" for other, rank in ranks.items()]
+        remarks.append(" · ".join(places))
+    lists.rows(ranking, best, remarks)
 
 
-def _movement(rankings: list["Ranking"], k: int) -> None:
+def _movement(rankings: dict[int, "Ranking"], k: int) -> None:
     titles: dict[str, str] = {}
-    for ranking in rankings:
+    for ranking in rankings.values():
         top = ranking.top(min(k, lists.EXPLAINED))
         titles.update(zip(top["id"], top["title"], strict=True))
-    ranks = [[_rank_by_id(ranking, item_id) for ranking in rankings] for item_id in titles]
+    ranks = pd.DataFrame(index=list(titles))
+    for number, ranking in rankings.items():
+        ranks[f"Run {number}"] = [_rank_by_id(ranking, item_id) for item_id in titles]
     widgets.section("How items move", "Blue lines are items that every run lists. Point at one for its title.")
-    widgets.chart(charts.movement(pd.DataFrame(ranks, list(titles), dtype=float), titles, k), "movement")
+    widgets.chart(charts.movement(ranks.astype(float), titles, k), "movement")
 
 
 def _rank_by_id(ranking: "Ranking", item_id: str) -> int | None:
