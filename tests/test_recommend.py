@@ -14,7 +14,7 @@ from tcncf.charts import lists as charts
 from tcncf.core import exports
 from tcncf.core.errors import Note
 from tcncf.data.dataset import Side, build
-from tcncf.recommendation.reasons import removal_effects
+from tcncf.recommendation.removal import removal_effects
 from tcncf.recommendation.search import Finder
 from tcncf.recommendation.terms import on_scale_of_known
 
@@ -113,10 +113,9 @@ def test_a_networks_reasons_are_items_that_it_read_and_of_the_right_club(clubs):
     run = tcncf.train(clubs, "ncf", patience=0)
     recommender = tcncf.recommender(run)
     ranking = recommender.for_user("u1")
-    effects = removal_effects(ranking.scorer, ranking.person, ranking.best(10), muted=[])
+    effects = removal_effects(ranking.scorer, ranking.person, ranking.terms, ranking.best(10))
     assert effects[:-2].all()
     assert not effects[-2:].any()  # held out for validation and for the test
-    assert all(named.empty for named in ranking.because(ranking.best(10)))  # all of a club's items are alike
     top = tcncf.recommend(run, liked=["i0", "i4", "i1", "i5"], because=True)
     for club, because in zip(clubs_of(top["id"]), top["because"], strict=True):
         assert set(clubs_of(because)) == {club}

@@ -20,7 +20,7 @@ from tcncf.data.dataset import Side
 from tcncf.data.history import History
 from tcncf.models.model import Model
 from tcncf.models.scoring import Scorer
-from tcncf.recommendation.terms import Terms, panel_size, some_of, terms_of, total_of
+from tcncf.recommendation.terms import Terms, panel_size, row_of, some_of, terms_of, total_of
 
 # The ridge penalty, as a multiple of the mean user's overlap with themselves.
 RIDGE = 10.0
@@ -35,6 +35,8 @@ PEERS = 100
 # A user's general level, and how marked a taste is, are measured on samples of this many items.
 LEVEL_ITEMS = 64
 SPREAD_ITEMS = 400
+# The next pick mostly blends the same users, so their tastes are kept, up to this many user-item pairs.
+MAX_KEPT_PAIRS = 8_000_000
 
 
 class LikeMinded:
@@ -48,6 +50,8 @@ class LikeMinded:
         # Two users who share an item overlap by this much, so a rare item says more than a common one.
         self.rarity = np.maximum(train.item_counts, 1).astype(np.float32) ** -0.5
         self._spread_items = some_of(train.n_items, SPREAD_ITEMS)
+        self._every_item = np.arange(len(total_of(average)))
+        self._kept: dict[int, Terms] = {}
 
     def weights(self, items: np.ndarray, user: int | None) -> np.ndarray:
         """A weight for each trained user, for someone with these items. A known `user` gets none themselves."""
@@ -63,8 +67,11 @@ class LikeMinded:
     def blend(self, weights: np.ndarray, items: np.ndarray) -> Terms:  # each (items,)
         """Only the weightiest users are scored."""
         users = np.argsort(-np.abs(weights), kind="stable")[: panel_size(self.train.n_items)]
-        tastes = self._tastes(users, items)
-        return {name: self._gains[name] * (weights[users] @ taste) for name, taste in tastes.items()}
+        blend = {name: np.zeros(len(self._every_item), np.float32) for name in self._gains}
+        for user, taste in self._whole_tastes(users.tolist()).items():
+            for name, gain in self._gains.items():
+                blend[name] += gain * weights[user] * taste[name]
+        return {name: term[items] for name, term in blend.items()}
 
     def shared_taste(self, peers: np.ndarray, items: np.ndarray) -> Terms:  # each (items,)
         """The mean taste of these users, shrunk as far as it may be chance."""
@@ -87,6 +94,15 @@ class LikeMinded:
         tastes = self._tastes(self.everyone, items)
         return {name: self._gains[name] * (choosers @ self._solved(taste, user)) for name, taste in tastes.items()}
 
+    def _whole_tastes(self, users: list[int]) -> dict[int, Terms]:
+        kept = self._kept
+        if len(kept) * len(self._every_item) > MAX_KEPT_PAIRS:
+            kept = self._kept = {}
+        if missing := [user for user in users if user not in kept]:
+            tastes = self._tastes(np.array(missing), self._every_item)
+            kept.update({user: row_of(tastes, row) for row, user in enumerate(missing)})
+        return {user: kept[user] for user in users}
+
     def _tastes(self, users: np.ndarray, items: np.ndarray) -> Terms:  # each (users, items)
         """How far users' scores are from the average user's, apart from being higher or lower throughout."""
         differences = self._differences(users, items)
@@ -94,7 +110,7 @@ class LikeMinded:
 
     def _differences(self, users: np.ndarray, items: np.ndarray) -> Terms:
         terms = terms_of(self.scorer, users, items)
-        return {name: term - self.average[name][items] for name, term in terms.items()}
+        return {name: term - self.average[name][items].astype(np.float32) for name, term in terms.items()}
 
     @cached_property
     def _levels(self) -> Terms:  # each (users,)

@@ -68,6 +68,7 @@ class PeopleScorer:
         self.data = data
         self.by_history, self.by_identity = _halves(model, data)
         self._scorers: dict[History, Scorer] = {}
+        self._panels: dict[History, Terms] = {}
         self._averages: dict[History, Terms] = {}
         self._like_minded: LikeMinded | None = None
 
@@ -76,17 +77,29 @@ class PeopleScorer:
         """Every item of which the model has an opinion."""
         return np.arange(len(self.data.catalogue) if self.model.scores_new_items else self.data.n_items)
 
+    @property
+    def identity_terms(self) -> list[str]:
+        """The names of the terms that come from `by_identity`."""
+        if isinstance(self.by_identity, Network):
+            return list(self.by_identity.channels)
+        return [] if self.by_identity is None else list(self.average(self.data.history))
+
     def scorer(self, history: History) -> Scorer:
         if history not in self._scorers:
             self._scorers[history] = Scorer(self.model, history)
         return self._scorers[history]
 
+    def panel(self, history: History) -> Terms:  # each (users, scored items)
+        """The terms of a fixed sample of users."""
+        if history not in self._panels:
+            users = some_of(self.data.n_users, panel_size(self.data.n_items))
+            self._panels[history] = terms_of(self.scorer(history), users, self.scored_items)
+        return self._panels[history]
+
     def average(self, history: History) -> Terms:  # each (scored items,)
         """The average user's terms."""
         if history not in self._averages:
-            users = some_of(self.data.n_users, panel_size(self.data.n_items))
-            terms = terms_of(self.scorer(history), users, self.scored_items)
-            self._averages[history] = {name: term.mean(0, dtype=float) for name, term in terms.items()}
+            self._averages[history] = {name: term.mean(0, dtype=float) for name, term in self.panel(history).items()}
         return self._averages[history]
 
     def terms(self, person: Person, items: np.ndarray) -> Terms:  # each (items,)

@@ -11,8 +11,9 @@ import pandas as pd
 from tcncf.core.errors import UserError, worded
 from tcncf.data.dataset import Side
 from tcncf.models.network import Network
-from tcncf.recommendation import reasons
 from tcncf.recommendation.people import PeopleScorer, Person
+from tcncf.recommendation.reasons import standing_out
+from tcncf.recommendation.removal import removal_effects
 from tcncf.recommendation.terms import Terms, on_scale_of_known, personal_parts, total_of
 
 POPULAR = "popular"
@@ -115,8 +116,8 @@ class Ranking:
     def because(self, items: Iterable[int]) -> list[pd.Series]:
         """For each item, up to three of the person's own, each with how far the score falls without it."""
         own = self.person.items
-        effects = reasons.removal_effects(self.scorer, self.person, np.array(list(items), int), self.muted)
-        named = reasons.standing_out(effects, self._totals[self._unseen])
+        effects = removal_effects(self.scorer, self.person, self.terms, np.array(list(items), int), self.muted)
+        named = standing_out(effects, self._totals[self._unseen])
         return [pd.Series(effects[rows, column], own[rows]) for column, rows in enumerate(named)]
 
     @cached_property
@@ -143,9 +144,10 @@ class Ranking:
         """Known and new items are fitted apart, since a channel with no opinion of new ones gives them 0."""
         average = total_of(self.scorer.average(self.person.history))
         first_new = self.scorer.data.n_items
-        # Items weigh by popularity, or the many obscure ones would decide the fit. The person's own have no say.
+        # Items weigh by popularity, or the many obscure ones would decide the fit. Fresh ones have no say, since
+        # the average user was scored before they were counted.
         weights = 1 + np.pad(self.scorer.data.history.item_counts, (0, len(self.scorer.data.new_items)))
-        weights[self.person.items] = 0
+        weights[self.person.fresh] = 0
         personal = {name: np.zeros(len(self.is_offered)) for name in self.terms}
         for block in (slice(0, first_new), slice(first_new, len(self.is_offered))):
             if block.stop > block.start:
