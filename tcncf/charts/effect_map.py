@@ -92,7 +92,7 @@ def _text(effect: Effect) -> str:
     interval = f"{_signed(found.low)} to {_signed(found.high)}"
     words = f"<b>{_signed(found.difference)}</b><br>{interval}<br>{SHORT_VERDICTS[effect.verdict]}"
     # The page's own text colour: a chart's usual grey is too faint on a coloured tile.
-    return f'<span style="fill:currentColor">{words}</span>'
+    return f'<span style="fill:currentColor;fill-opacity:1">{words}</span>'
 
 
 def _signed(value: float) -> str:
