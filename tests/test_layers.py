@@ -7,7 +7,16 @@ from scipy import sparse
 from torch.nn.functional import linear
 
 from tcncf.models import kernels
-from tcncf.models.layers import Concatenation, PairLinear, ReluLayer, Vectors, dot, softmax_loss, weighted_sum
+from tcncf.models.layers import (
+    Concatenation,
+    Embedding,
+    PairLinear,
+    ReluLayer,
+    Vectors,
+    dot,
+    softmax_loss,
+    weighted_sum,
+)
 from tcncf.models.memory import remembered, remembering
 from tcncf.models.rows import Rows
 from tcncf.models.sparse import SparseMatrix
@@ -89,3 +98,22 @@ def test_a_relu_layer(has_onednn, monkeypatch):
 def test_the_softmax_loss():
     logits = torch.randn(5, 3, requires_grad=True)
     assert_same(softmax_loss(logits[0], logits[1:]), -logits.log_softmax(0)[0], [logits])
+
+
+def test_a_sparse_embedding_has_the_same_gradient_in_only_its_own_rows(pair):
+    table, rows = pair[1]
+    layer = Embedding(*table.shape)
+    layer.weight.data, layer.sparse = table.detach(), True
+    layer(rows).values.square().sum().backward()
+    table[rows.index].square().sum().backward()
+    assert torch.allclose(layer.weight.grad.to_dense(), table.grad)
+    assert layer.weight.grad.coalesce().indices().flatten().tolist() == np.unique(rows.array).tolist()
+
+
+def test_vectors_that_are_copied_out_already_give_the_same(pair):
+    p, q = pair
+    p_out, q_out = (Vectors(table[rows.index.flatten()], rows.copied_out) for table, rows in pair)
+    layer, weights = PairLinear(6, 6, 7), torch.randn(3, 1)
+    assert torch.allclose(dot(p_out.values, q_out), dot(p.values, q), atol=1e-5)
+    assert torch.allclose(weighted_sum(q_out, weights), weighted_sum(q, weights), atol=1e-5)
+    assert torch.allclose(layer(Concatenation(p_out, q_out)), layer(Concatenation(p, q)), atol=1e-5)

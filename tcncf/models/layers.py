@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import embedding, softplus
 
 from tcncf.models import kernels
 from tcncf.models.memory import remembered
@@ -48,9 +48,16 @@ class Embedding(Table):
     def __init__(self, rows: int, width: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.empty(rows, width))
+        # As in nn.Embedding: the gradient holds only the rows that were read.
+        self.sparse = False
 
     def table(self) -> Tensor:
         return self.weight
+
+    def forward(self, rows: Rows) -> Vectors:
+        if not (self.sparse and self.training):
+            return Vectors(self.weight, rows)
+        return Vectors(embedding(rows.index.flatten(), self.weight, sparse=True), rows.copied_out)
 
 
 class Bias(nn.Module):

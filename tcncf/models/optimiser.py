@@ -1,6 +1,6 @@
 """Adam and SGD with weight decay.
 
-A thin holder for PyTorch's functional optimisers. Its optimiser classes import the compiler, which adds 1.2 s to
+A thin holder for PyTorch's functional AdamW. Its optimiser classes import the compiler, which adds 1.2 s to
 every start, and their state is not the flat set of tensors that a checkpoint stores.
 """
 
@@ -10,11 +10,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
-from torch.optim.sgd import sgd
 
 _MOMENTS = ("mean", "square", "steps")
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
-_SGD: dict[str, Any] = {"momentum": 0.0, "dampening": 0.0, "nesterov": False, "maximize": False, "fused": True}
 
 
 class Group(NamedTuple):
@@ -39,14 +37,29 @@ class Optimiser:
     @torch.no_grad()
     def step(self, rate: float) -> None:
         """Update every parameter that has a gradient, and clear the gradients."""
-        for parameters, decay, scale in self.groups:
-            found = {name: value.grad.contiguous() for name, value in parameters.items() if value.grad is not None}
-            values = [parameters[name] for name in found]
-            gradients = list(found.values())
+        for group in self.groups:
+            learning = {name: value for name, value in group.parameters.items() if value.grad is not None}
             if self.kind == "sgd":
-                sgd(values, gradients, [None] * len(found), lr=rate * scale, weight_decay=decay / scale, **_SGD)
+                _sgd_step(learning, rate, group)
             else:
-                mean, square, steps = ([self.state[f"{moment}.{name}"] for name in found] for moment in _MOMENTS)
-                adamw(values, gradients, mean, square, [], steps, lr=rate, weight_decay=decay, **_ADAM)
-            for parameter in values:
+                self._adam_step(learning, rate, group)
+            for parameter in learning.values():
                 parameter.grad = None
+
+    def _adam_step(self, parameters: dict[str, Any], rate: float, group: Group) -> None:
+        values = list(parameters.values())
+        gradients = [value.grad.contiguous() for value in values]
+        mean, square, steps = ([self.state[f"{moment}.{name}"] for name in parameters] for moment in _MOMENTS)
+        adamw(values, gradients, mean, square, [], steps, lr=rate, weight_decay=group.decay, **_ADAM)
+
+
+def _sgd_step(parameters: dict[str, Any], rate: float, group: Group) -> None:
+    """A sparse gradient moves only its own rows."""
+    for parameter in parameters.values():
+        if group.decay:
+            parameter *= 1 - rate * group.decay
+        gradient, step = parameter.grad, -rate * group.scale
+        if gradient.is_sparse:  # index_add_ is several times faster than adding a sparse tensor
+            parameter.index_add_(0, gradient._indices()[0], step * gradient._values())
+        else:
+            parameter.add_(gradient, alpha=step)

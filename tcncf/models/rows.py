@@ -59,6 +59,11 @@ class Rows:
         device = self.index.device
         return Rows(self.array[begins_run], device), Rows(begins_run.cumsum() - 1, device)
 
+    @cached_property
+    def copied_out(self) -> "Rows":
+        """These indices' stand-in for a table that is table[index.flatten()] already."""
+        return _CopiedOut(np.arange(self.array.size).reshape(self.array.shape), self.index.device)
+
     def sum_by_row(self, values: Tensor, table_length: int, weights: Tensor | None = None) -> Tensor:
         """The transpose of `take`; or, with weights, of `dot`, where `values` holds a vector per user."""
         positions, users, starts = self._by_table_row
@@ -84,6 +89,26 @@ class Rows:
         counts = np.bincount(flat)
         starts = (counts.cumsum() - counts).astype(np.int32)
         return _ByTableRow(*(torch.from_numpy(part).to(self.index.device) for part in (positions, users, starts)))
+
+
+class _CopiedOut(Rows):
+    """With nothing left to look up, each operation is its plain line."""
+
+    def take(self, table: Tensor) -> Tensor:
+        return table.view(*self.array.shape, -1)
+
+    def plus(self, table: Tensor, vectors: Tensor) -> Tensor:
+        return self.take(table) + vectors
+
+    def dot(self, table: Tensor, vectors: Tensor) -> Tensor:
+        return table @ vectors.T if self.are_shared else (self.take(table) * vectors).sum(-1)
+
+    def weighted_sum(self, table: Tensor, weights: Tensor) -> Tensor:
+        return (self.take(table) * weights[..., None]).sum(0)
+
+    @cached_property
+    def distinct(self) -> tuple[Rows, Rows]:
+        return self, self
 
 
 class _Take(torch.autograd.Function):

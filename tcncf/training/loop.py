@@ -123,7 +123,10 @@ def _new_network(data: TrainingData, settings: Settings) -> Network:
 
 def _optimiser_for(network: Network, settings: Settings, interactions: int) -> Optimiser:
     """Decay acts on embeddings alone."""
-    embeddings = {id(module.weight) for module in network.modules() if isinstance(module, Embedding | nn.Embedding)}
+    modules = [module for module in network.modules() if isinstance(module, Embedding | nn.Embedding)]
+    for module in modules:
+        module.sparse = settings.optimiser == "sgd"  # Adam moves every row at every step
+    embeddings = {id(module.weight) for module in modules}
     learned = {name: value for name, value in network.named_parameters() if value.requires_grad}
     tables = {name: value for name, value in learned.items() if id(value) in embeddings}
     layers = {name: value for name, value in learned.items() if id(value) not in embeddings}

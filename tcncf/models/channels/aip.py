@@ -18,8 +18,11 @@ from tcncf.models.channel import Channel, Drawing, channel, tower_drawing
 from tcncf.models.layers import Concatenation, Output, Table, Tower, Vectors, halving
 from tcncf.models.memory import remembered
 from tcncf.models.model import Once, Tensors
+from tcncf.models.rows import Rows
 
 ATTRIBUTE_WIDTH = 8  # the paper's
+# A batch this many times smaller than a table has just its own rows made.
+FEW_ROWS = 3
 ATTRIBUTES = Setting("attributes", True, "AIP reads user and item attributes.")
 AUTOENCODERS = Setting("autoencoders", True, "AIP reads the autoencoders' codes.")
 CORRUPTION = replace(recipe.CORRUPTION, when=When("autoencoders", lambda settings: settings.autoencoders))
@@ -44,6 +47,14 @@ class Auxiliary(Table):
     @remembered
     def table(self) -> Tensor:
         return self.joined(self.codes, self.features)
+
+    def forward(self, rows: Rows) -> Vectors:
+        if not self.training or rows.array.size * FEW_ROWS > len(self.codes):
+            return Vectors(self.table(), rows)
+        index = rows.index.flatten()
+        return Vectors(
+            self.joined(self.codes.index_select(0, index), self.features.index_select(0, index)), rows.copied_out
+        )
 
     def joined(self, codes: Tensor, features: Tensor) -> Tensor:
         return torch.cat([codes, self.project(features)], dim=1) if self.project else codes
