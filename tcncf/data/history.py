@@ -71,15 +71,6 @@ class History:
         """The same, with everyone asked after the last interaction of all."""
         return self if self.seconds is None else replace(self, clock=float(self.seconds.max()))
 
-    def followed_by(self, newcomers: "History") -> "History":
-        """With further users, whose interactions are taken to have happened just now."""
-        seconds = None
-        if self.seconds is not None:
-            seconds = np.concatenate([self.seconds, np.full(len(newcomers), self.seconds.max())])
-        user = np.concatenate([self.user, newcomers.user + self.n_users])
-        item = np.concatenate([self.item, newcomers.item])
-        return replace(self, user=user, item=item, n_users=self.n_users + newcomers.n_users, seconds=seconds)
-
     def before(self, users: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
         """(length, users): the items strictly before each row, latest first, padded with n_items."""
         earlier = rows - np.arange(1, length + 1)[:, None]

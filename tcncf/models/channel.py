@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from tcncf.core import registry
 from tcncf.core.registry import Builder
 from tcncf.core.settings import Setting
-from tcncf.data.history import History
 from tcncf.models.batch import Items, Users
 from tcncf.models.layers import Embedding, Table, Tower
 from tcncf.models.model import Once
@@ -54,9 +53,6 @@ class Channel(nn.Module):
 
     def prepare(self, once: Once) -> None:
         """Train whatever must be ready before the first epoch."""
-
-    def welcome(self, history: History, newcomers: np.ndarray) -> None:
-        """Compute whatever `prepare` would have for these users, who were not in training."""
 
     def penalty(self, random: np.random.Generator) -> Tensor | float:
         """A loss of the channel's own, added to every batch's."""

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from tcncf.core.errors import UserError
 from tcncf.core.progress import Report, part_of
 from tcncf.core.settings import Setting, Settings, When
-from tcncf.data.history import History
 from tcncf.data.training_data import TrainingData
 from tcncf.models import hardware, recipe
 from tcncf.models.autoencoder import Autoencoder
@@ -105,10 +104,6 @@ class AIP(Channel):
         if settings.autoencoders:
             name = f"autoencoders-{settings.factors}-{settings.corruption}-{settings.seed}"
             self.load_state_dict(once(name, "Autoencoders", self._fit_autoencoders), strict=False)
-
-    def welcome(self, history: History, newcomers: np.ndarray) -> None:
-        if self.user_side.autoencoder:
-            self.user_side.codes[newcomers] = self.user_side.autoencoder(history.matrix[newcomers])
 
     def drawing(self) -> Drawing:
         return tower_drawing(f"user {self.user_side.contents}", f"item {self.item_side.contents}", self.tower)
