@@ -36,7 +36,7 @@ def choose_study(is_ablation: bool) -> tuple[Results, Measure]:
         st.stop()
 
     why = "There is no such study here; it may have been deleted."
-    _return_to_last_study(known)
+    _return_to_last_study(known, page="ablation" if is_ablation else "compare")
     chosen = study_view.one("study", list(known), _papers_study(known), why)
     st.session_state["last_study"] = chosen
     study, plan = known[chosen]
@@ -157,9 +157,11 @@ def about(comparison: Comparison, who_gains_from: tuple[str, str] | None = None)
             show_command(found.plan.command)
 
 
-def _return_to_last_study(known: dict[str, tuple[Study, Plan]]) -> None:
+def _return_to_last_study(known: dict[str, tuple[Study, Plan]], page: str) -> None:
     """Only on arrival. Adding to the address at every rerun would undo the browser's Back button."""
-    has_just_arrived = not study_view.is_drawn("study")
+    # A run that a click cuts short leaves its controls behind, so the other page's may still be there.
+    has_just_arrived = not study_view.is_drawn("study") or st.session_state.get("last_study_page") != page
+    st.session_state["last_study_page"] = page
     last = st.session_state.get("last_study")
     if has_just_arrived and "study" not in st.query_params and last in known and last != _papers_study(known):
         address.write("study", last)
