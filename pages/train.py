@@ -37,6 +37,7 @@ with right.container(key="stage", gap="xsmall"):
 
 if is_picked:
     address.write("epoch", None)
+    address.write("user", None)
 runs = run_panel.listed_runs()
 with notices:
     watched = pickers.wanted_run(runs)

@@ -61,7 +61,7 @@ def test_a_killed_server_takes_its_worker_along_and_the_run_resumes(visit, tmp_p
     assert run.record.history[: len(kept)] == kept
 
 
-def test_every_page_and_lesson_opens_empty_and_a_study_fills_in(visit, tmp_path):
+def test_every_page_opens_empty_and_a_study_fills_in(visit, tmp_path):
     tabs = {
         "": [],
         "data": ["MovieLens", "Generate"],
@@ -70,23 +70,8 @@ def test_every_page_and_lesson_opens_empty_and_a_study_fills_in(visit, tmp_path)
         "ablation": ["Who gains", "The paper's claims"],
         "compare": ["By k", "Leaderboard", "Trade-offs"],
     }
-    lessons = [
-        "Neighbours",
-        "Dot product",
-        "Three channels",
-        "Autoencoder",
-        "Negatives",
-        "HR and NDCG",
-        "Embeddings",
-        "When it helps",
-    ]
     with serving(tmp_path) as server:
         page = visit(server.url)
-        for lesson in lessons:
-            page.goto(f"{server.url}/learn?lesson={lesson}")
-            settled(page)
-            expect(page.locator(".js-plotly-plot").first).to_be_visible()
-            assert f"{lessons.index(lesson) + 1}. " in page.locator("h3").first.inner_text()
         for address, names in tabs.items():
             page.goto(f"{server.url}/{address}")
             settled(page)

@@ -127,9 +127,13 @@ def test_a_class_follows_the_teachers_link_and_asks_what_if(visit, tmp_path):
         expect(page.locator(".net .share")).to_have_count(3)
 
         held_out = page.locator(".row.held-out .rank")
-        ranks = {epoch: str(frame.lists[0].best_rank) for epoch, frame in teachers.replay.frames.items()}
+        user = page.get_by_role("combobox", name="User").input_value().removeprefix("User ")
+        place = [followed.id for followed in teachers.replay.users].index(user)
+        ranks = {epoch: str(frame.lists[place].best_rank) for epoch, frame in teachers.replay.frames.items()}
         expect(held_out).to_have_text(ranks[teachers.record.best_epoch])
         page.get_by_role("slider").press("Home")
+        expect(held_out).to_have_text(ranks[0])
+        page.reload()
         expect(held_out).to_have_text(ranks[0])
 
         page.get_by_role("button", name="AIP").click()

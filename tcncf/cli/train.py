@@ -54,6 +54,9 @@ def _print_run(run: api.Run, as_json: bool) -> None:
         return
     out.print(f"Run {run.id}: {printable(record.name)}, {len(record.history)} epochs in {record.train_seconds:.1f} s.")
     out.print(f"Question: {registry.get('split', record.settings.split).summary}")
+    data = api.load(record.data_key)
+    for sentence in [api.question_division(data, record.settings), *api.question_limits(data, record.settings)]:
+        out.print(printable(sentence))
     if record.test:
         print_table(_test_table(record.test, api.metrics_of(record)))
 

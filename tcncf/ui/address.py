@@ -22,8 +22,17 @@ def kept(key: str, options: Iterable[object]) -> dict[str, Any]:
     return IN_URL | {"key": key}
 
 
+def read(key: str, options: Iterable[object]) -> str | None:
+    """For a choice that no widget is bound to: the address's value, if it is one of these."""
+    asked = st.query_params.get(key)
+    if asked is None or asked in {str(option) for option in options}:
+        return asked
+    not_applied(key, asked)
+    return None
+
+
 def write(key: str, value: str | list[str] | None) -> None:
-    """For a choice that no widget is bound to. None, or an empty list, takes it out of the address."""
+    """The other half of `read`. None, or an empty list, takes it out of the address."""
     values = [value] if isinstance(value, str) else value or []
     if st.query_params.get_all(key) == values:
         return

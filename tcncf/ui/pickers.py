@@ -1,22 +1,16 @@
-"""Choosing data, a run, a user or an item. The choice of data and run follows from page to page."""
+"""Choosing data or a run. Both choices follow from page to page."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import cache
 
-import numpy as np
 import streamlit as st
 
 from tcncf import api
+from tcncf.api import Dataset, Record, Run
 from tcncf.core.errors import UserError
-from tcncf.data import sources
-from tcncf.data.dataset import Dataset, Side
+from tcncf.core.progress import silent
 from tcncf.ui import address
-from tcncf.workspace import datasets
-from tcncf.workspace.store import Record, Run
 
-# A longer list than this is searched on the server instead of being sent to the browser.
-MAX_OPTIONS = 300
 DATA_HELP = (
     "sample holds real film ratings, shop real purchases, and synthetic is generated. Add more on the Data page."
 )
@@ -25,11 +19,9 @@ DATA_HELP = (
 def data_names() -> dict[str, str]:
     """From the name that is shown to what `dataset` opens."""
     stored = [
-        entry
-        for entry in datasets.all_stored()
-        if entry.name not in sources.SHIPPED or entry.key != dataset(entry.name).key
+        entry for entry in api.stored_data() if entry.name not in api.SHIPPED or entry.key != dataset(entry.name).key
     ]
-    names = {name: name for name in sources.SHIPPED}
+    names = {name: name for name in api.SHIPPED}
     uses = Counter([*names, *(entry.name for entry in stored)])
     for key, name, _ in sorted(stored, key=lambda entry: (entry.name, entry.key)):
         names[f"{name} ({key[:6]})" if uses[name] > 1 else name] = key
@@ -37,7 +29,7 @@ def data_names() -> dict[str, str]:
 
 
 def dataset(name_or_key: str) -> Dataset:
-    return _shipped(name_or_key) if name_or_key in sources.SHIPPED else datasets.load(name_or_key)
+    return _shipped(name_or_key) if name_or_key in api.SHIPPED else api.load(name_or_key)
 
 
 def choose_data(key: str = "data") -> Dataset:
@@ -114,22 +106,6 @@ def _say_why_not(run_id: str) -> None:
         address.not_applied("run", run_id, "That run is not one of the choices on this page.")
 
 
-def item_options(items: Side, order: np.ndarray, key: str) -> tuple[list[int], Callable[[int], str]]:
-    """Item indices, in this order, and their labels. A long catalogue gets a search box."""
-    if len(items) > MAX_OPTIONS:
-        help_ = "Part of a title, or an id. Without it, the list below holds the most popular items."
-        query = st.text_input("Search the catalogue", key=f"{key}_search", icon=":material/search:", help=help_).strip()
-        if query:
-            matches = np.asarray(items.titles.str.contains(query, case=False, regex=False) | (items.ids == query))
-            order = order[matches[order]]
-    already = [
-        item for item in np.ravel(st.session_state.get(key, [])).tolist() if item is not None and item < len(items)
-    ]
-    options = list(dict.fromkeys([*already, *order[:MAX_OPTIONS].tolist()]))
-    labels = dict(zip(options, (items.titles[options] + " · " + items.ids[options]).tolist(), strict=True))
-    return options, lambda item: labels.get(item, "")
-
-
 @cache
 def _shipped(name: str) -> Dataset:
-    return sources.load(name)
+    return api.load(name, progress=silent)

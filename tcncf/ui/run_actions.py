@@ -10,7 +10,7 @@ import streamlit as st
 
 from tcncf import api
 from tcncf.api import Record, Run, Status
-from tcncf.ui import visitors
+from tcncf.ui import form_choices, visitors
 
 ACTIVE = ("queued", "running")
 MORE_EPOCHS = 5
@@ -21,27 +21,33 @@ DOUBLE_CLICK_SECONDS = 2.0
 class _LastStart:
     what: object = None
     at: float = 0.0
-    run_id: str = ""
+    run: Run | None = None
     # The second click's script starts while the first's may still be submitting.
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-def start_once(what: object, submit: Callable[[], Run], overlay: str | None = None) -> None:
-    """Submit a run and watch it. Asked for the same `what` again at once, as by a double click, it submits nothing."""
+def submit_once(what: object, submit: Callable[[], Run]) -> Run:
+    """Asked for the same `what` again at once, as by a double click, it gives the run that it has just submitted."""
     last = st.session_state.setdefault("last_start", _LastStart())
     with last.lock:
-        if what != last.what or time.monotonic() - last.at > DOUBLE_CLICK_SECONDS:
-            last.run_id = submit().id
+        if last.run is None or what != last.what or time.monotonic() - last.at > DOUBLE_CLICK_SECONDS:
+            last.run = submit()
             last.what = what
             last.at = time.monotonic()
-    st.session_state["next_run"] = last.run_id
-    st.session_state["form_is_edited"] = True
+        return last.run
+
+
+def start_once(what: object, submit: Callable[[], Run], overlay: str | None = None) -> None:
+    """On the Train page: submit a run, and watch it with the run `overlay` drawn beside it."""
+    st.session_state["next_run"] = submit_once(what, submit).id
+    form_choices.mark_edited()
     if overlay:
         st.session_state["next_overlay"] = [overlay]
     st.rerun()
 
 
-def is_paused(record: Record, status: Status, run: Run) -> bool:
+def is_paused(run: Run, record: Record, status: Status) -> bool:
+    """Stopped between epochs, with no model kept or tested yet."""
     return status == "stopped" and bool(record.history) and not run.weights.exists()
 
 

@@ -155,7 +155,7 @@ def _offer_the_runs_model(record: Record) -> None:
 
 
 def _status_row(run: Run, record: Record, status: Status) -> None:
-    word = "paused" if run_actions.is_paused(record, status, run) else status
+    word = "paused" if run_actions.is_paused(run, record, status) else status
     colour, icon = BADGES[word]
     missing = missing_part(record)
     asked = None

@@ -1,5 +1,6 @@
 """A run's test results, and how they differ from another run's."""
 
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -7,6 +8,7 @@ import streamlit as st
 from tcncf import api
 from tcncf.api import Record, Run
 from tcncf.core import registry
+from tcncf.core.errors import UserError
 from tcncf.ui import run_actions, widgets
 from tcncf.ui.commands import show_command
 from tcncf.ui.widgets import plain
@@ -17,6 +19,8 @@ _RANKINGS = {"sampled": "against 100 items the user never touched", "full": "amo
 def results(run: Run, record: Record, can_train: bool) -> None:
     if record.test:
         _test(record, record.test)
+        with suppress(UserError):  # without its data or its plug-in, the figures stand alone
+            st.caption(plain(_about_the_question(record.data_key, dict(record.settings))))
     else:
         st.caption("This run trained on everything, so nothing is left to test it on.")
     with widgets.errors_shown(), st.container(horizontal=True):
@@ -38,6 +42,12 @@ def difference_sentence(run: Run, label: str, reference: Run, reference_label: s
         f"{found.difference:+.3f} in {ranking} test NDCG@10 (95% interval {found.low:+.3f} to {found.high:+.3f}, "
         "paired over users). That is with one seed each; a study on the Ablation page tries several."
     )
+
+
+@st.cache_data(max_entries=100, show_spinner=False)
+def _about_the_question(data_key: str, settings: dict[str, Any]) -> str:
+    data = api.load(data_key)
+    return " ".join([api.question_division(data, settings), *api.question_limits(data, settings)])
 
 
 def _test(record: Record, test: dict[str, dict[str, float]]) -> None:

@@ -92,8 +92,7 @@ def _channel_view(has_overlay: bool) -> curves.ChannelView:
     if state.setdefault("had_overlay", has_overlay) != has_overlay:
         state["had_overlay"] = has_overlay
         state["curves"] = "Off" if has_overlay else "Alone"
-    wanted = state.get("curves") or st.query_params.get("curves")
-    default = wanted if wanted in CHANNEL_VIEWS else "Alone"
+    default = state.get("curves") or address.read("curves", CHANNEL_VIEWS) or "Alone"
     look: dict[str, Any] = {"label_visibility": "collapsed", "size": "small", "required": True}
     chosen = st.segmented_control("Each channel", CHANNEL_VIEWS, default=default, key="curves", **look) or default
     address.write("curves", None if chosen == "Alone" else chosen)
@@ -121,8 +120,8 @@ def _list(record: Record, replay: Replay, slider_key: str | None) -> int:
     latest = "; ".join(replay.titles.get(item, "") for item in user.latest)
     help_ = (
         f"This user has {user.count:,} items, such as: {plain(latest)}.\n\n"
-        f"The {len(replay.users)} users were drawn at random before training, and the one with the most popular "
-        "held-out item comes first. Held-out items are those of validation, which the model does not learn from."
+        f"The {len(replay.users)} users were drawn at random before training, and are listed by how popular "
+        "their held-out item is. Held-out items are those of validation, which the model does not learn from."
     )
     held_out = f", with {len(user.held_out)} held out" if user.held_out else ""
     st.caption(f"Their top 10 of {user.candidates:,} items{held_out}.", help=help_)
@@ -132,25 +131,31 @@ def _list(record: Record, replay: Replay, slider_key: str | None) -> int:
 def _choose_user(replay: Replay) -> int:
     """Their place among those followed."""
     ids = [user.id for user in replay.users]
-    linked = st.query_params.get("user")
+    usual = ids[_first_with_a_climb(replay)]
     chosen = st.selectbox(
         "User",
         ids,
-        index=ids.index(linked) if linked in ids else 0,
+        index=ids.index(address.read("user", ids) or usual),
         format_func="User {}".format,
         key="followed",
         label_visibility="collapsed",
         width=130,
     )
-    address.write("user", None if chosen == ids[0] else chosen)
+    address.write("user", None if chosen == usual else chosen)
     return ids.index(chosen)
+
+
+def _first_with_a_climb(replay: Replay) -> int:
+    """A held-out item that chance put in the list before training has nothing to show."""
+    untrained = replay.frames[0].lists if 0 in replay.frames else []
+    return next((place for place, its in enumerate(untrained) if its.best_item not in its.top), 0)
 
 
 def _choose_epoch(record: Record, replay: Replay, key: str) -> int:
     """At first the one whose model is kept."""
     kept = record.best_epoch if record.test and record.best_epoch in replay.frames else max(replay.frames)
-    linked = {str(epoch): epoch for epoch in replay.frames}.get(st.query_params.get("epoch", ""), kept)
     epochs = sorted(replay.frames)
+    linked = int(address.read("epoch", epochs) or kept)
     chosen = st.select_slider("Replay", epochs, linked, "epoch {}".format, key=key, label_visibility="collapsed")
     address.write("epoch", None if chosen == kept else str(chosen))
     return chosen

@@ -12,11 +12,11 @@ import plotly.graph_objects as graphs
 import streamlit as st
 from pydantic import BaseModel
 
+from tcncf.api import Run
 from tcncf.core import exports
 from tcncf.core.errors import UserError
 from tcncf.core.paths import APP_FOLDER
 from tcncf.core.progress import Progress
-from tcncf.workspace.store import Run
 
 IN_URL: dict[str, Any] = {"bind": "query-params"}
 KEPT: dict[str, Any] = {"persist_state": "session"}

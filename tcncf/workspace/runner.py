@@ -175,7 +175,8 @@ def _advice_on_divergence(run: Run, settings: Settings) -> str:
     if "rate" not in settings:
         return f"{HAS_DIVERGED}: some of {settings.model}'s scores are not numbers."
     data = datasets.read(run.data_folder)
-    usual = defaults.settings_for(data, check=False, **{**settings, "rate": None}).rate
+    others = {name: value for name, value in settings.items() if name != "rate"}
+    usual = defaults.settings_for(data, check=False, **others).rate
     advice = f"{HAS_DIVERGED}: lower {option('rate', label='Learning rate')} from {settings.rate:g}"
     if settings.rate > usual:
         return f"{advice} towards {usual:g}, the default for {settings.get('optimiser', settings.model)} here."
