@@ -21,12 +21,12 @@ def opened(**link):
     return page
 
 
-def button(page, label):
-    return next((button for button in page.button if button.label == label), None)
+def named(widgets, label):
+    return next((widget for widget in widgets if widget.label == label), None)
 
 
 def start(page):
-    button(page, "Start training").click().run()
+    named(page.button, "Start training").click().run()
     assert not page.exception
 
 
@@ -46,20 +46,20 @@ def test_a_link_is_applied_in_any_valid_spelling_and_the_rest_is_named():
 
 def test_a_value_out_of_range_is_refused_by_name_until_it_is_mended():
     page = opened(data="synthetic")
-    page.number_input(key="form_negatives").set_value(50)
+    named(page.number_input, "Negatives").set_value(50)
     start(page)
     assert "at most 32, not 50" in said(page.error) and not tcncf.runs()
-    page.number_input(key="form_negatives").decrement().set_value(8)
+    named(page.number_input, "Negatives").set_value(8)
     start(page)
     assert tcncf.runs()[0].record.settings.negatives == 8
 
 
 def test_a_default_follows_the_model_and_a_choice_does_not():
     page = opened(data="synthetic")
-    assert page.selectbox(key="form_sampler").value == "rank"
-    page.number_input(key="form_negatives").increment().run()
-    page.selectbox(key="form_model").select("ncf").run()
-    assert (page.selectbox(key="form_sampler").value, page.number_input(key="form_negatives").value) == ("uniform", 5)
+    assert named(page.selectbox, "Sampler").value == "rank"
+    named(page.number_input, "Negatives").increment().run()
+    named(page.selectbox, "Model").select("ncf").run()
+    assert (named(page.selectbox, "Sampler").value, named(page.number_input, "Negatives").value) == ("uniform", 5)
 
 
 def test_nothing_starts_on_other_data_when_the_chosen_data_is_gone(clubs):
@@ -91,7 +91,7 @@ def test_a_run_of_any_question_opens_with_its_own_settings_in_the_form(clubs, se
         run.record.settings.split in ("future", "new-items")
     )
     assert len(page.info) == len(run.record.notes)
-    assert (button(page, "Train on everything") is None) == (run.record.settings.split == "none")
+    assert (named(page.button, "Train on everything") is None) == (run.record.settings.split == "none")
     start(page)
     assert tcncf.runs()[0].record.settings == run.record.settings and len(tcncf.runs()) == 2
 
@@ -100,7 +100,7 @@ def test_a_diverged_run_offers_no_resume(clubs):
     with pytest.raises(tcncf.UserError):
         tcncf.train(clubs, "ncf", rate=1e6, decay=1)
     page = opened()
-    assert "the default for adam" in said(page.error) and button(page, "Resume") is None
+    assert "the default for adam" in said(page.error) and named(page.button, "Resume") is None
 
 
 def test_a_run_whose_plug_in_is_missing_can_be_read_but_not_trained(clubs):
@@ -112,7 +112,7 @@ def test_a_run_whose_plug_in_is_missing_can_be_read_but_not_trained(clubs):
     other = tcncf.train(clubs, "ncf", epochs=1)
     page = opened(run=run.id, overlay=other.id)
     assert "--plugin" in said(page.warning) and len(page.metric) == 6
-    assert button(page, "Continue") is None
+    assert named(page.button, "Continue") is None
     assert plain(HOSTILE) in page.info[0].value
 
 

@@ -9,7 +9,7 @@ from tcncf import api
 from tcncf.api import Dataset, Record, Run
 from tcncf.core.errors import UserError
 from tcncf.core.progress import silent
-from tcncf.ui import address
+from tcncf.ui import address, widgets
 
 DATA_HELP = (
     "sample holds real film ratings, shop real purchases, and synthetic is generated. Add more on the Data page."
@@ -86,12 +86,12 @@ def run_picker(runs: list[tuple[Run, Record]], shown: Run, help_: str) -> None:
         run_id: f"{label} · {records[run_id].created.astimezone():%d %b %H:%M}"
         for run_id, label in api.labels_of(records).items()
     }
-    st.session_state["run_picker"] = shown.id
 
-    def picked() -> None:
-        st.session_state["next_run"] = st.session_state["run_picker"]
+    def picked(run_id: str) -> None:
+        st.session_state["next_run"] = run_id
 
-    st.selectbox("Run", labels, format_func=labels.__getitem__, key="run_picker", on_change=picked, help=help_)
+    held = widgets.holding("run_picker", shown.id, picked, labels[shown.id])
+    st.selectbox("Run", labels, list(labels).index(shown.id), labels.__getitem__, help=help_, **held)
 
 
 def _say_why_not(run_id: str) -> None:

@@ -48,30 +48,32 @@ def choose_overlay(runs: list[tuple[Run, Record]], run: Run, record: Record, not
     labels = api.labels_of({its.id: its_record for its, its_record in runs})
     alike = {its.id: its for its, its_record in runs if its.id != run.id and its_record.split_key == record.split_key}
     state = st.session_state
-    is_linked = "next_overlay" not in state and st.query_params.get_all("overlay") != state.get("overlay")
-    wanted = state.pop("next_overlay", st.query_params.get_all("overlay"))
-    state["overlay"] = [run_id for run_id in dict.fromkeys(wanted) if run_id in alike][: len(OVERLAY_COLOURS)]
+    linked = st.query_params.get_all("overlay")
+    is_new_link = "next_overlay" not in state and linked != state.get("overlaid")
+    wanted = state.pop("next_overlay", linked)
+    overlaid = [run_id for run_id in dict.fromkeys(wanted) if run_id in alike][: len(OVERLAY_COLOURS)]
+    state["overlaid"] = overlaid
+    address.write("overlay", overlaid)
+    for run_id in wanted:
+        if is_new_link and run_id not in overlaid:
+            with notices:
+                address.not_applied("overlay", run_id, "That run is not here, or is of other data or another question.")
 
-    def picked() -> None:
-        state["next_overlay"] = state["overlay"]
+    def picked(run_ids: list[str]) -> None:
+        state["next_overlay"] = run_ids
 
-    overlaid = st.multiselect(
+    st.multiselect(
         "Overlay",
         alike,
+        default=overlaid,
         format_func=labels.__getitem__,
         max_selections=len(OVERLAY_COLOURS),
         select_all=False,
         placeholder="Another run" if alike else "No other run of this question",
         disabled=not alike,
-        key="overlay",
-        on_change=picked,
         help="Draw other runs too, and compare their tests. They must share this run's data and question.",
+        **widgets.holding("overlay", overlaid, picked, [labels[run_id] for run_id in overlaid]),
     )
-    for run_id in wanted:
-        if is_linked and run_id not in overlaid:
-            with notices:
-                address.not_applied("overlay", run_id, "That run is not here, or is of other data or another question.")
-    address.write("overlay", overlaid)
     return [alike[run_id] for run_id in overlaid]
 
 
@@ -101,6 +103,10 @@ def run_panel(run: Run, overlaid: list[Run], chosen: Chosen | None) -> None:
 
     @st.fragment(run_every=tick if any(were_active) else None)
     def live() -> None:
+        # A tick that was on its way during a change brings the address from before it.
+        address.write("run", run.id)
+        address.write("overlay", [other.id for other in overlaid])
+        form_choices.write_to_address(st.session_state["choices"])
         with widgets.errors_shown():
             try:
                 if active_runs() != were_active:

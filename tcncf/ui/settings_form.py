@@ -161,19 +161,11 @@ class _Form:
 
 
 def _holding(name: str, value: Any, edit: Callable[[Any], None]) -> dict[str, Any]:
-    """Keywords for a widget that shows this value, and hands a new one to `edit`.
-
-    Give the widget the value as its default too: one that the browser is still loading misses a change of state.
-    """
-    key = f"form_{name}"
-    if key in st.session_state and st.session_state[key] != value:
-        st.session_state[key] = value
-
-    def changed() -> None:
+    def changed(new_value: Any) -> None:
         form_choices.mark_edited()
-        edit(st.session_state[key])
+        edit(new_value)
 
-    return {"key": key, "on_change": changed}
+    return widgets.holding(f"form_{name}", value, changed)
 
 
 def _reset(choices: Choices, names: list[str]) -> None:

@@ -13,7 +13,7 @@ from tcncf.core.replay import Replay, Shares
 from tcncf.ui import address
 from tcncf.ui.moving_list import moving_list
 from tcncf.ui.settings_form import Chosen
-from tcncf.ui.widgets import plain
+from tcncf.ui.widgets import holding, plain
 
 CHART_HEIGHT = 230
 CHANNEL_VIEWS: dict[str, curves.ChannelView] = {"Alone": "alone", "Muted": "muted", "Off": "off"}
@@ -89,13 +89,19 @@ def curves_and_list(
 def _channel_view(has_overlay: bool) -> curves.ChannelView:
     """A new overlay puts the channels' curves away, since their range would flatten the difference between runs."""
     state = st.session_state
-    if state.setdefault("had_overlay", has_overlay) != has_overlay:
-        state["had_overlay"] = has_overlay
+    if "curves" not in state:
+        state["curves"] = address.read("curves", CHANNEL_VIEWS) or "Alone"
+    elif state["had_overlay"] != has_overlay:
         state["curves"] = "Off" if has_overlay else "Alone"
-    default = state.get("curves") or address.read("curves", CHANNEL_VIEWS) or "Alone"
-    look: dict[str, Any] = {"label_visibility": "collapsed", "size": "small", "required": True}
-    chosen = st.segmented_control("Each channel", CHANNEL_VIEWS, default=default, key="curves", **look) or default
+    state["had_overlay"] = has_overlay
+    chosen = state["curves"]
     address.write("curves", None if chosen == "Alone" else chosen)
+
+    def picked(view: str) -> None:
+        state["curves"] = view
+
+    look: dict[str, Any] = {"label_visibility": "collapsed", "size": "small", "required": True}
+    st.segmented_control("Each channel", CHANNEL_VIEWS, default=chosen, **look, **holding("curves", chosen, picked))
     return CHANNEL_VIEWS[chosen]
 
 
@@ -137,7 +143,7 @@ def _choose_user(replay: Replay) -> int:
         ids,
         index=ids.index(address.read("user", ids) or usual),
         format_func="User {}".format,
-        key="followed",
+        key=f"followed_{hash(tuple(ids))}",
         label_visibility="collapsed",
         width=130,
     )

@@ -93,6 +93,21 @@ def empty_state(message: str, next_step: str, page: str) -> None:
         st.space("small")
 
 
+def holding(name: str, value: Any, edit: Callable[[Any], None], shown_as: object = None) -> dict[str, Any]:
+    """Keywords for a widget whose value the page may change too. Give the widget `value` as its default.
+
+    Setting its state instead would race with a live page's ticks, which send back the value that the browser still
+    has. So a new value from the page, or new words `shown_as` for it, makes a new widget.
+    """
+    state = st.session_state
+    version, words = state.get(f"{name}_version", (0, shown_as))
+    if state.get(f"{name}_{version}", value) != value or words != shown_as:
+        version += 1
+    state[f"{name}_version"] = (version, shown_as)
+    key = f"{name}_{version}"
+    return {"key": key, "on_change": lambda: edit(st.session_state[key])}
+
+
 def described(model: type[BaseModel], name: str) -> dict[str, Any]:
     """A widget's label and help, from the setting that it edits."""
     field = model.model_fields[name]
