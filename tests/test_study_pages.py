@@ -51,7 +51,7 @@ def test_the_view_is_in_the_address_and_a_tile_opens_its_comparison(visit, tmp_p
         page.go_back()
         expect(page.get_by_text("When does each part help?")).to_be_visible()
         page.get_by_role("link", name="Compare").click()
-        expect(page.get_by_text(f"On {clubs.name}: 4 factors, 2 seeds")).to_be_visible()
+        expect(page.get_by_text(f"6 of 6 runs on {clubs.name}")).to_be_visible()
         assert address(page)["study"] == [column.id]
         choose(page, "Study", api.results_of("sample").plan.name)
         expect(page.get_by_text(re.compile("On sample: "))).to_be_visible()
