@@ -10,7 +10,7 @@ TIMES_THE_USUAL = 2.0
 # It is also comparable with the strongest reason,
 SHARE_OF_STRONGEST = 0.6
 # and large enough to matter, beside the drop from the top of the person's list to its hundredth place.
-SHARE_OF_DROP = 0.02
+SHARE_OF_DROP = 0.04
 DROP_PLACES = 100
 
 

@@ -93,9 +93,10 @@ def side_by_side(view: View, runs: list[tuple[Run, Record]]) -> None:
     compared = [(view.run, view.record), *(others[run_id] for run_id in chosen)]
     columns = dict(enumerate(st.columns(len(compared), gap="medium"), 1))
     rankings: dict[int, Ranking] = {}
-    for number, (run, record) in enumerate(compared, 1):
+    labels = api.labels_of({run.id: record for run, record in compared})
+    for number, (run, _) in enumerate(compared, 1):
         with columns[number], widgets.errors_shown():
-            st.markdown(f"**Run {number}: {plain(record.name)}**")
+            st.markdown(f"**Run {number}: {plain(labels[run.id])}**")
             recommender = api.recommender(run)
             rankings[number] = _ranking(view, recommender, user_id, before_test)
             lists.notes(rankings[number].notes)
