@@ -244,6 +244,11 @@ def test_titles_will_do_for_ids(films):
     assert films.side.ids[films.every(["hamlet", "reloaded"]).indices].tolist() == ["4", "5"]
 
 
+def test_a_title_in_its_own_order_is_not_taken_for_another():
+    finder = Finder(Side("item", pd.DataFrame({"title": {"a": "Man Bites Dog", "b": "Dog Bites Man"}})), np.ones(2))
+    assert finder.exactly("dog bites man") == [1]
+
+
 def test_the_command_line(command, clubs, tmp_path):
     run = tcncf.train(clubs, "ease")
     stock = tmp_path / "stock.txt"

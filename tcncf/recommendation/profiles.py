@@ -13,7 +13,8 @@ from tcncf.data.split import Split
 def history_table(split: Split, user: int, items: np.ndarray) -> pd.DataFrame:
     """For these items of a user's, latest first: the title, and the part that it played in the run."""
     items = items[::-1]
-    parts = np.full(len(items), "validation", object)
+    parts = np.full(len(items), "since", object)
+    parts[np.isin(items, split.everything.of(user))] = "validation"
     parts[np.isin(items, split.train.of(user))] = "training"
     if split.test is not None:
         parts[np.isin(items, split.test.of(user))] = "test"

@@ -70,7 +70,9 @@ class Finder:
         text = str(name).strip()
         if text in self.side.ids:
             return [self.side.index_of(text)]
-        return self._by_title.get(_title_key(text), [])
+        rows = self._by_title.get(_title_key(text), [])
+        in_the_same_order = [row for row in rows if words_of(self.side.titles[row]) == words_of(text)]
+        return in_the_same_order or rows
 
     def one(self, name: object) -> Found:
         """The one row that an id or a title means. Part of a title will do where it fits no other."""

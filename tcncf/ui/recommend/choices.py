@@ -11,6 +11,7 @@ from tcncf.ui import address
 KEYS = (
     "k",
     "user",
+    "fresh",
     "evaluation",
     "mute",
     "item",

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Collection
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 
 USUAL_LENGTH = 10
 MAX_LENGTH = 100
+MAX_PICKS = 200
 SHOWN_MATCHES = 7
 EXTREME_SHARE = 0.05
 MAX_PASTED_LETTERS = 1_000_000
@@ -79,7 +79,7 @@ def user(run: Run, recommender: "Recommender") -> tuple[str | None, bool]:
             help="An id as it is written in the data, or words of a name in any order.",
             icon=":material/search:",
             width=220,
-            **choices.showing("user", choices.one("user").strip() or first),
+            **choices.showing("user", choices.one("user").strip() or first, _leaving_fresh),
         )
         _find_someone(run, recommender)
         before_test = False
@@ -93,7 +93,7 @@ def user(run: Run, recommender: "Recommender") -> tuple[str | None, bool]:
     if name not in recommender.split.source.users.ids and len(finder.exactly(name)) != 1:
         matches = finder.search(name)
         st.warning(f"No one user has the id or name “{plain(name)}”. Ids look like “{plain(first)}”.")
-        _matches(finder, matches, "user", partial(choices.put, "user"))
+        _matches(finder, matches, "user", _choose_user)
         return None, before_test
     return ids[recommender.find_user(name).indices[0]], before_test
 
@@ -125,6 +125,29 @@ def item_search(
     else:
         return
     _matches(finder, rows[~np.isin(rows, list(taken))], key, picked, say_more=bool(query.strip()))
+
+
+def picks(finder: Finder, label: str, key: str, suggest: bool = False) -> list[int]:
+    """Items gathered one at a time, oldest first."""
+    picked = items_in_address(finder, key)
+
+    def add(item_id: str) -> None:
+        choices.put(key, [*choices.several(key), item_id])
+
+    def remove(item_id: str) -> None:
+        choices.put(key, [other for other in choices.several(key) if other != item_id])
+
+    if len(picked) < MAX_PICKS:
+        item_search(finder, label, key, add, picked, suggest=suggest and not picked)
+    else:
+        st.caption(f"The limit is {MAX_PICKS} picks.")
+    if picked:
+        st.caption("Picked so far, with the latest last. Press one to take it out.")
+        with st.container(horizontal=True, gap="xsmall"):
+            for item in picked:
+                title, item_id = plain(finder.side.titles[item]), finder.side.ids[item]
+                st.button(title, f"{key}_remove_{item}", on_click=remove, args=(item_id,), icon=":material/close:")
+    return picked
 
 
 def items_in_address(finder: Finder, key: str) -> list[int]:
@@ -161,6 +184,16 @@ def attributes(recommender: "Recommender") -> dict[str, str]:
     return given
 
 
+def _choose_user(name: str) -> None:
+    choices.put("user", _leaving_fresh(name))
+
+
+def _leaving_fresh(name: str) -> str:
+    """What one user has chosen since is not the next user's."""
+    choices.put("fresh", None)
+    return name
+
+
 def _is_allowed(value: str, values: list[str] | None) -> bool:
     if values is None:
         return bool(np.isfinite(pd.to_numeric(value, errors="coerce")))
@@ -172,7 +205,7 @@ def _find_someone(run: Run, recommender: "Recommender") -> None:
         kind = st.session_state["recommend_kind"]
         st.session_state["recommend_kind"] = None
         if kind is not None:
-            choices.put("user", recommender.data.users.ids[random.choice(_pool(kind, run, recommender))])
+            _choose_user(recommender.data.users.ids[random.choice(_pool(kind, run, recommender))])
 
     kinds = ["Random", "Heavy", "Light"]
     if recommender.split.test is not None and run.ranks_file.exists():

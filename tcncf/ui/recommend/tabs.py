@@ -17,7 +17,6 @@ from tcncf.ui.widgets import plain
 if TYPE_CHECKING:
     from tcncf.api.lists import Ranking, Recommender
 
-MAX_PICKS = 200
 MAX_OTHER_RUNS = 2
 PREVIEWED_USERS = 3
 # Up to this many user-item pairs, everyone's lists take a few seconds and need no progress bar.
@@ -44,9 +43,15 @@ def one_user(view: View) -> None:
     user_id, before_test = controls.user(view.run, recommender)
     if user_id is None:
         return
-    ranking = _ranking(view, recommender, user_id, before_test)
-    held_out = recommender.held_out(user_id)
     offers, person = st.columns([3, 2], gap="large")
+    profile = person.container()
+    if before_test:
+        ranking = _ranking(view, recommender, user_id, before_test)
+    else:
+        with person:
+            fresh = controls.picks(recommender.items, "Add what they have chosen since", "fresh")
+        ranking = recommender.for_user(user_id, fresh=recommender.data.catalogue.ids[fresh], **view.quiet_options)
+    held_out = recommender.held_out(user_id)
     with offers:
         widgets.section("Their list", "A reason is an item of their history whose removal lowers the score most.")
         _say_what_applies(view, before_test)
@@ -56,7 +61,7 @@ def one_user(view: View) -> None:
         table = shown.top(view.k)
         table.insert(0, "user", user_id)
         lists.download("This list", table, shown, "list")
-    with person:
+    with profile:
         _profile(recommender, user_id, ranking)
     lists.why_these(shown, view.k, "this user")
     lists.lookup(recommender, shown, "this user")
@@ -114,19 +119,7 @@ def yourself(view: View) -> None:
     catalogue = recommender.data.catalogue
     form, offers = st.columns([2, 3], gap="large")
     with form:
-        liked = controls.items_in_address(recommender.items, "liked")
-        if len(liked) < MAX_PICKS:
-            controls.item_search(recommender.items, "Items you like", "liked", _like, liked, suggest=not liked)
-        else:
-            st.caption(f"The limit is {MAX_PICKS} picks.")
-        if liked:
-            st.caption("Your picks, with the latest last. Press one to take it out.")
-            with st.container(horizontal=True, gap="xsmall"):
-                for item in liked:
-                    label = plain(catalogue.titles[item])
-                    st.button(
-                        label, f"unlike_{item}", on_click=_unlike, args=(catalogue.ids[item],), icon=":material/close:"
-                    )
+        liked = controls.picks(recommender.items, "Items you like", "liked", suggest=True)
         attributes = controls.attributes(recommender)
     with offers:
         if not liked:
@@ -243,14 +236,6 @@ def _rank_by_id(ranking: "Ranking", item_id: str) -> int | None:
     if item_id not in ranking.items.ids:
         return None
     return ranking.rank(ranking.items.index_of(item_id))
-
-
-def _like(item_id: str) -> None:
-    choices.put("liked", [*choices.several("liked"), item_id])
-
-
-def _unlike(item_id: str) -> None:
-    choices.put("liked", [liked for liked in choices.several("liked") if liked != item_id])
 
 
 def _offer_everything(view: View) -> None:
