@@ -94,6 +94,8 @@ def side_by_side(view: View, runs: list[tuple[Run, Record]]) -> None:
     if user_id is None:
         return
     _say_what_applies(view, before_test)
+    if choices.one("mute") or choices.one("fresh"):
+        st.caption("Runs are compared as they were trained, with no channel muted and nothing chosen since.")
 
     compared = [(view.run, view.record), *(others[run_id] for run_id in chosen)]
     columns = dict(enumerate(st.columns(len(compared), gap="medium"), 1))
