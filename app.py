@@ -49,13 +49,10 @@ def introduction() -> None:
     is_started = st.button("Train it now", type="primary", icon=":material/play_arrow:", width="stretch")
     sample = pickers.dataset("sample")
     st.caption(f"The default run: {len(sample):,} real film ratings from MovieLens, in a few seconds.")
-    with widgets.errors_shown():
-        if is_started:
-            st.session_state["is_going_to_train"] = True
-            # It reruns the page, with the run's id in "next_run".
-            run_actions.start_once("the default run", lambda: api.submit(sample, owner=visitors.current()))
-        if st.session_state.pop("is_going_to_train", False) and "next_run" in st.session_state:
-            widgets.go("train", api.open_run(st.session_state.pop("next_run")))
+    if is_started:
+        with widgets.errors_shown():
+            run = run_actions.submit_once("the default run", lambda: api.submit(sample, owner=visitors.current()))
+            widgets.go("train", run)
 
 
 def findings() -> None:
