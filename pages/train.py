@@ -14,6 +14,7 @@ STYLE = """<style>
 }
 .st-key-stage { scroll-margin-top: 4rem; }
 .st-key-status, .st-key-curve_heading, .st-key-list_heading { min-height: 2.7rem; }
+.st-key-status > :nth-child(2) { flex: 1 1 12rem; }
 .st-key-list_heading [data-testid="stSlider"] { margin: -0.2rem 1.4rem -1.3rem; }
 </style>"""
 # On a phone the stage is below the controls. The run's id makes the browser do this once for each run.
@@ -35,6 +36,9 @@ with right.container(key="stage", gap="xsmall"):
     top_row = st.container()
     panel = st.container(gap="xsmall")
 
+if form_choices.is_address_behind():
+    address.write("run", state.get("chosen_run"))
+    address.write("overlay", state.get("overlaid"))
 if is_picked:
     address.write("epoch", None)
     address.write("user", None)
@@ -60,7 +64,7 @@ if watched is None:
             st.markdown(f":gray[:material/show_chart: {invitation}]", text_alignment="center")
 else:
     run, record = watched
-    first, second, third = top_row.columns([9, 7, 3.4], vertical_alignment="bottom")
+    first, second, third = top_row.columns([8.5, 6.5, 4], vertical_alignment="bottom")
     with first:
         pickers.run_picker(runs, run, "The run to watch. Runs go on when you leave the page.")
     with second:

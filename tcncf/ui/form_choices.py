@@ -4,6 +4,8 @@ The choices live in the session, and the address mirrors them. Streamlit's own b
 setting's default follows the other settings, and a value that it rejects is dropped without a word.
 """
 
+import math
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -26,15 +28,14 @@ PAPER = Setting(
 )
 # The rest of the page's address.
 OF_THE_VIEW = ("run", "overlay", "curves", "user", "epoch")
+ADDRESS_LAG_SECONDS = 3.0
 
 
 def current(watched: Record | None, is_linked_run: bool) -> Choices:
     """The choices, to be changed in place. A link's settings come first; without any, the watched run's do."""
     state = st.session_state
     linked = {key: st.query_params.get_all(key) for key in st.query_params if key not in OF_THE_VIEW}
-    # After an edit, the address that the browser sends can be a moment behind.
-    is_edited = state.pop("form_is_edited", False)
-    if "choices" in state and (is_edited or linked == _as_address(state["choices"])):
+    if "choices" in state and (is_address_behind() or linked == _as_address(state["choices"])):
         return state["choices"]
     data_name = state.get("chosen_data") or "sample"
     state["choices"] = {"data": data_name, "model": resolving.MODEL.default} | _read(linked)
@@ -45,7 +46,12 @@ def current(watched: Record | None, is_linked_run: bool) -> Choices:
 
 
 def mark_edited() -> None:
-    st.session_state["form_is_edited"] = True
+    st.session_state["edited_at"] = time.monotonic()
+
+
+def is_address_behind() -> bool:
+    """Just after an edit or a start, the browser may still send the address from before it."""
+    return time.monotonic() - st.session_state.get("edited_at", -math.inf) < ADDRESS_LAG_SECONDS
 
 
 def take_from(record: Record) -> None:

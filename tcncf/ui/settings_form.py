@@ -242,7 +242,8 @@ def _start_buttons(data: Dataset, choices: Choices) -> Chosen | None:
         is_started = st.button(
             "Start training", type="primary", icon=":material/play_arrow:", width="stretch", **pressed
         )
-        is_stepped = st.button("1 epoch", help="Start, and pause after the first epoch.", **pressed)
+        # No help here: its tooltip would lie over the + of Epochs.
+        is_stepped = st.button("1 epoch", icon=":material/skip_next:", **pressed)
     keywords = _keywords(choices)
     with st.container(), widgets.errors_shown():
         settings, outline = _checked(data, data.key, keywords)

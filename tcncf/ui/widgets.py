@@ -105,7 +105,13 @@ def holding(name: str, value: Any, edit: Callable[[Any], None], shown_as: object
         version += 1
     state[f"{name}_version"] = (version, shown_as)
     key = f"{name}_{version}"
-    return {"key": key, "on_change": lambda: edit(st.session_state[key])}
+
+    def changed() -> None:
+        # Streamlit also calls this for a widget that has been replaced, when a late message still holds its value.
+        if st.session_state[f"{name}_version"][0] == version:
+            edit(st.session_state[key])
+
+    return {"key": key, "on_change": changed}
 
 
 def described(model: type[BaseModel], name: str) -> dict[str, Any]:
