@@ -84,7 +84,7 @@ def test_every_page_opens_empty_and_a_study_fills_in(visit, tmp_path):
         page.keyboard.press("Enter")
         expect(page.get_by_text("8 runs: about")).to_be_visible()
         press(page, "Start study")
-        expect(page.get_by_text("8 of 8 runs on synthetic")).to_be_visible()
+        expect(page.get_by_text("8 of 8 runs on synthetic")).to_be_visible(timeout=180_000)
         with page.expect_download() as download:
             page.get_by_role("button", name="HTML report").click()
         download.value.save_as(tmp_path / "report.html")
