@@ -21,7 +21,7 @@ import tcncf
 from tcncf.models.batch import Items, Users
 from tcncf.recommendation.removal import NEGATIVES, removal_effects
 
-REFITTED_USERS = 40
+REFITTED_USERS = 20
 MAX_REFITTED_ITEMS = 80
 SAMPLED_RIVALS = 200
 STEPS = 50
