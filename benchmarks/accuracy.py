@@ -1,8 +1,8 @@
-"""Test accuracy with default settings, fixed beforehand, as Markdown tables.
+"""Test accuracy with settings fixed beforehand, as rows of Markdown tables.
 
-python benchmarks/accuracy.py movielens ML_1M
+python benchmarks/accuracy.py question future|new-items SOURCE [--least N]
+python benchmarks/accuracy.py next-item ML_1M [--models A,B]
 python benchmarks/accuracy.py given NCF_SPLIT
-python benchmarks/accuracy.py defaults SOURCE...
 """
 
 import os
@@ -14,54 +14,50 @@ import typer
 
 import tcncf
 
-ROWS: dict[str, dict[str, Any]] = {
-    "ncf-16": {"model": "ncf", "threads": 1},
-    # The time-blind configuration that did best on validation.
-    "time-blind": {"model": "ncf-aip", "channels": "gmf,aip", "gmf_output": "weighted", "factors": 128, "negatives": 8}
-    | {"use_penalty": 0.0025, "decay": 0, "rate": 0.004, "epochs": 28, "pretrain_epochs": 26}
-    | {"validation": False, "threads": 1},
-    "tcncf-time": {"model": "tcncf-time", "factors": 64, "validation": False},
+# For each question: the preset made for it, and its rivals.
+CONTESTS = {
+    "future": ("tcncf-trend", ["popularity", "trending", "ease", "ease-trend"]),
+    "new-items": ("tcncf-content", ["popularity", "content-knn"]),
 }
+RIVALS_TRIALS = 8
 
 cli = typer.Typer(add_completion=False)
 
 
-def row(source: str, **settings: Any) -> None:
-    start = time.perf_counter()
-    test = tcncf.train(source, **settings).record.test or {}
-    scores = [f"{means['hr@10']:.4f} / {means['ndcg@10']:.4f}" for means in test.values()]
-    print(
-        "|",
-        tcncf.load(source).name,
-        "|",
-        settings,
-        "|",
-        " | ".join(scores),
-        f"| {time.perf_counter() - start:.0f} s |",
-        flush=True,
-    )
+def row(data: tcncf.Dataset, model: str, **settings: Any) -> None:
+    start = time.process_time()
+    test = tcncf.train(data, model, threads=1, **settings).record.test or {}
+    scores = [
+        f"{means['hr@10']:.4f} / {means['ndcg@10']:.4f} ± {means['ndcg@10_margin']:.4f}" for means in test.values()
+    ]
+    cells = [data.name, model, str(settings), *scores, f"{time.process_time() - start:.0f} s of one core"]
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 @cli.command()
-def movielens(source: str, rows: str = ",".join(ROWS)) -> None:
-    for name in rows.split(","):
-        row(source, **ROWS[name])
+def question(split: str, source: str, least: int = 1) -> None:
+    """Ours with its defaults, against rivals that are tuned on this very data."""
+    data = tcncf.load(source, min_per_user=least, min_per_item=least, quiet=True)
+    ours, rivals = CONTESTS[split]
+    row(data, ours, split=split, factors=32)
+    results = tcncf.study(data, rivals, seeds=1, trials=RIVALS_TRIALS, split=split)
+    print(results.leaderboard(10, "full")[["arm", "HR@10", "NDCG@10"]].to_string(index=False), flush=True)
+
+
+@cli.command()
+def next_item(source: str, models: str = "tcncf-time,sasrec,transitions,ease") -> None:
+    data = tcncf.load(source, quiet=True)
+    for model in models.split(","):
+        row(data, model, factors=64, validation=False)
 
 
 @cli.command()
 def given(source: str) -> None:
+    data = tcncf.load(source, quiet=True)
     for model in ("popularity", "item-knn", "user-knn"):
-        row(source, model=model, validation=False, threads=1)
-    row(source, model="ials", factors=64, validation=False, threads=1)
-    row(source, model="ease", l2=1320, validation=False, threads=1)
-
-
-@cli.command()
-def defaults(sources: list[str]) -> None:
-    for source in sources:
-        timed = ["tcncf-time"] * tcncf.load(source).size.timestamps
-        for model in ("popularity", "ease", "ials", "ncf", "tcncf", *timed):
-            row(source, model=model)
+        row(data, model, validation=False)
+    row(data, "ials", factors=64, validation=False)
+    row(data, "ease", l2=1320, validation=False)
 
 
 if __name__ == "__main__":
