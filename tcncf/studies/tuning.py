@@ -93,7 +93,7 @@ def run_trial(order: Order, data: Dataset, inputs: Inputs, progress: Progress = 
         trial.state = "failed"
         trial.message = error.message
     except Exception as error:
-        trial.message = runner._explain(error)
+        trial.message = runner.explain(error)
     trial.seconds = time.perf_counter() - start
     return trial
 

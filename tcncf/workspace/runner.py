@@ -43,7 +43,7 @@ def execute(run: Run, progress: Progress = silent, inputs: Path | None = None) -
     except Exception as error:
         record.outcome = "failed"
         has_diverged = isinstance(error, UserError) and error.message == DIVERGED
-        record.message = _advice_on_divergence(run, record.settings) if has_diverged else _explain(error)
+        record.message = _advice_on_divergence(run, record.settings) if has_diverged else explain(error)
         with suppress(OSError):  # with no room even for this, the run shows as interrupted
             run.save(record)
         is_of_the_machine = isinstance(error, OSError) or hardware.is_out_of_memory(error)
@@ -183,7 +183,7 @@ def _advice_on_divergence(run: Run, settings: Settings) -> str:
     return f"{advice} to {settings.rate / 10:g}."
 
 
-def _explain(error: Exception) -> str:
+def explain(error: Exception) -> str:
     if isinstance(error, UserError):
         return error.message
     if hardware.is_out_of_memory(error):
