@@ -47,3 +47,13 @@ def test_reading_data_needs_neither_torch_nor_streamlit():
         "import sys, tcncf.cli.main, tcncf.cli.data, tcncf.cli.runs; print({'torch', 'streamlit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_pages_and_commands_go_through_the_api():
+    files = [
+        ROOT / "app.py",
+        *(file for folder in ("pages", "tcncf/ui", "tcncf/cli") for file in (ROOT / folder).rglob("*.py")),
+    ]
+    for file in files:
+        for package, *inner in imports_of(file):
+            assert package != "tcncf" or inner[0] in ("api", "core", "charts", "ui", "cli"), (file, inner)

@@ -1,15 +1,13 @@
 """What is registered, and the settings and shape of a run that has not started."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tcncf.core.outline import Outline
 from tcncf.core.plugins import load_plugin
 from tcncf.core.settings import Settings
 from tcncf.data.dataset import Dataset
 from tcncf.data.split import HeldOut, Role, Split
 from tcncf.data.splits import question_of, split_of
-
-if TYPE_CHECKING:
-    from tcncf.models.outline import Outline
 
 __all__ = [
     "HeldOut",
@@ -31,7 +29,7 @@ def settings_for(data: Dataset, model: str = "tcncf", **chosen: Any) -> Settings
     return defaults.settings_for(data, model, **chosen)
 
 
-def outline(data: Dataset, settings: Settings) -> "Outline | None":
+def outline(data: Dataset, settings: Settings) -> Outline | None:
     """The channels' layers and parameter counts; None for a model without channels."""
     from tcncf.models.outline import outline_of
 

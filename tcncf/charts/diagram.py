@@ -2,13 +2,10 @@
 
 import math
 from html import escape
-from typing import TYPE_CHECKING
 
 from tcncf.charts.style import channel_colour, faded
+from tcncf.core.outline import Lane, Outline
 from tcncf.core.replay import Shares
-
-if TYPE_CHECKING:
-    from tcncf.models.outline import Lane, Outline
 
 # In rem: the height of the widest layer, and of the band of a channel that has the whole share.
 LAYER_HEIGHT = 1.9
@@ -50,7 +47,7 @@ _STYLE = """<style>
 </style>"""
 
 
-def network_html(model: "Outline", shares: Shares | None = None) -> str:
+def network_html(model: Outline, shares: Shares | None = None) -> str:
     """With `shares`, the band that leaves each channel is as wide as its share of the personal part of the score."""
     widest = max((width for lane in model.lanes for _, width in lane.layers), default=1)
     lanes = "".join(_lane(lane, widest, shares) for lane in model.lanes)
@@ -67,7 +64,7 @@ def network_html(model: "Outline", shares: Shares | None = None) -> str:
     )
 
 
-def _lane(lane: "Lane", widest: int, shares: Shares | None) -> str:
+def _lane(lane: Lane, widest: int, shares: Shares | None) -> str:
     colour = channel_colour(lane.name)
     share, band_height = "", 0.0
     if shares is not None and lane.name in shares.of_personal:

@@ -54,7 +54,7 @@ def directions(vectors: np.ndarray) -> go.Figure:
     is_flat = vectors.shape[1] == 2
     traces = []
     for number, vector in enumerate(vectors, start=1):
-        trace = {
+        trace: Trace = {
             "type": "scatter" if is_flat else "scatter3d",
             "mode": "lines+markers+text",
             "text": ["", f"user {number}"],

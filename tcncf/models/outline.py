@@ -1,31 +1,11 @@
-"""A network's shape in plain numbers, read off the network itself."""
-
-from typing import NamedTuple
+"""A network's shape, read off the network itself."""
 
 from tcncf.core import registry
+from tcncf.core.outline import Lane, Outline
 from tcncf.core.settings import Settings
 from tcncf.data.training_data import TrainingData
 from tcncf.models.building import build_model, parameter_count
 from tcncf.models.network import Network
-
-
-class Lane(NamedTuple):
-    """One channel."""
-
-    name: str
-    title: str
-    summary: str
-    inputs: list[tuple[str, int]]
-    layers: list[tuple[str, int]]
-    # Trainable ones only. Those that two channels share count for both.
-    parameters: int
-
-
-class Outline(NamedTuple):
-    users: int
-    items: int
-    lanes: list[Lane]
-    parameters: int
 
 
 def outline_of(data: TrainingData, settings: Settings) -> Outline | None:

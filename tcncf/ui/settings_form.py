@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -13,12 +13,10 @@ from tcncf import api
 from tcncf.api import Dataset
 from tcncf.core import registry, resolving
 from tcncf.core.errors import UserError
+from tcncf.core.outline import Outline
 from tcncf.core.settings import Setting, Settings, spelled
 from tcncf.ui import form_choices, pickers, run_actions, visitors, widgets
 from tcncf.ui.form_choices import PAPER, Choices
-
-if TYPE_CHECKING:
-    from tcncf.models.outline import Outline
 
 FACTOR_SIZES = [4, 8, 16, 32, 64, 128]
 GROUP_ORDER = ["Negatives and loss", "Network", "Optimiser", "Protocol"]
@@ -32,7 +30,7 @@ class Chosen(NamedTuple):
 
     data: Dataset
     settings: Settings
-    outline: "Outline | None"
+    outline: Outline | None
 
 
 def settings_form(choices: Choices, notices: DeltaGenerator) -> Chosen | None:
@@ -255,7 +253,7 @@ def _start_buttons(data: Dataset, choices: Choices) -> Chosen | None:
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
-def _checked(_data: Dataset, data_key: str, keywords: dict[str, Any]) -> "tuple[Settings, Outline | None]":
+def _checked(_data: Dataset, data_key: str, keywords: dict[str, Any]) -> tuple[Settings, Outline | None]:
     """Cached, since both the check and the outline build the network."""
     settings = api.settings_for(_data, **keywords)
     return settings, api.outline(_data, settings)
