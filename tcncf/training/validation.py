@@ -53,7 +53,9 @@ def _ways(terms: Tensors, channels: tuple[str, ...]) -> Iterator[tuple[Way, Tens
     yield FUSED, fused
     for name in channels:
         yield ("alone", name), terms[name]
-        yield ("muted", name), fused - terms[name]
+        # Added up anew, since subtracting would leave rounding errors that outweigh a faint channel.
+        others = [term for other, term in terms.items() if other != name]
+        yield ("muted", name), sum(others, start=torch.zeros_like(fused))
 
 
 def _full_ranks(scorer: Scorer, held_out: HeldOut, channels: tuple[str, ...]) -> dict[Way, Ranks]:
