@@ -16,7 +16,15 @@ from tcncf.training import defaults
 MODELS = [name for name, model in registry.components("model").items() if model.is_built_in]
 # These say where and for how long to train, or which model; each has a test of its own.
 ELSEWHERE = {"model", "threads", "device", "patience", "bfloat16"}
-OTHER_VALUES = {"averaging": 1, "clipping": 0.5, "length": 2, "channels": "mlp+aip", "split": "none", "cut": "0.5"}
+OTHER_VALUES = {
+    "averaging": 1,
+    "half_life": 1,
+    "clipping": 0.5,
+    "length": 2,
+    "channels": "mlp+aip",
+    "split": "none",
+    "cut": "0.5",
+}
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from torch import Tensor
 from tcncf.core.registry import register
 from tcncf.core.settings import Between, Setting, Settings
 from tcncf.data.training_data import TrainingData
-from tcncf.data.trends import span_of, trends_of
+from tcncf.data.trends import NEVER, span_of, trends_of
 from tcncf.models.batch import Items, Users
 from tcncf.models.model import SelfTrained
 
@@ -20,6 +20,8 @@ HALF_LIFE = Setting(
     at_most=100,
     search=Between(0.002, 0.5),
 )
+# Long after its last interaction an item's count rounds to zero. Plain popularity then orders such items.
+TIE_BREAK = 1e-20
 
 
 @register(
@@ -37,7 +39,8 @@ class Trending(SelfTrained):
         self.half_life = settings.half_life * span_of(data.history, settings.model)
 
     def score(self, users: Users, items: Items) -> Tensor:
-        return decayed_counts(users, items, (self.half_life,))[..., 0]
+        decayed, all_time = decayed_counts(users, items, (self.half_life, NEVER)).unbind(-1)
+        return decayed + TIE_BREAK * all_time
 
 
 def decayed_counts(users: Users, items: Items, half_lives: tuple[float, ...]) -> Tensor:  # (n, B, half-lives)
