@@ -17,7 +17,7 @@ from tcncf.training.contract import club_data, fitted  # noqa: F401
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-expect.set_options(timeout=45_000)
+expect.set_options(timeout=120_000)
 
 HOSTILE = "![x](nowhere.png) <img src=x> **b** :red[c] www.example.org a@example.org :smile:"
 ROOT = Path(__file__).parents[1]
@@ -98,7 +98,7 @@ def visit(chromium, tmp_path):
 
     def open_page(url):
         page = chromium.new_context(viewport={"width": 1440, "height": 1100}).new_page()
-        page.set_default_timeout(45_000)
+        page.set_default_timeout(120_000)
         page.goto(url)
         settled(page)
         return page

@@ -1,7 +1,9 @@
+import json
+
 import numpy as np
 import pytest
 import torch
-from conftest import ROOT, club_rows
+from conftest import ROOT, club_rows, run_command
 
 import tcncf
 from tcncf import UserError
@@ -39,9 +41,10 @@ def test_an_example_keeps_the_contract_and_makes_lists(name, clubs):
 def test_a_plug_ins_setting_is_a_flag_and_without_the_plug_in_its_run_still_shows(command, tmp_path, forget_plugins):
     club_rows().to_csv(tmp_path / "log.csv", index=False)
     plugin = ["--plugin", EXAMPLES["own-loss"]]
-    run = command(
-        "train", tmp_path / "log.csv", *plugin, "--model", "own-loss", "--margin", 0.5, "--epochs", 1, "--json"
-    )
+    # In a process of its own, since a command's flags are fixed when it is first imported.
+    words = ["train", tmp_path / "log.csv", *plugin, "--model", "own-loss", "--margin", 0.5, "--epochs", 1, "--json"]
+    run = json.loads(run_command(*words).stdout)
+    tcncf.load_plugin(EXAMPLES["own-loss"])
     assert run["settings"]["margin"] == 0.5
     assert "--margin 0.5 --epochs 1 --plugin own_loss.py" in tcncf.command_for(tcncf.runs()[0].record)
     forget_plugins()

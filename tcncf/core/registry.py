@@ -60,7 +60,7 @@ def register(
     """A decorator for the class or function that builds the component. `details` are fields of `Component`."""
 
     def decorate(build: Builder) -> Builder:
-        add(Component(kind, name, summary, build, build.__module__, settings=tuple(settings), **details))
+        add(Component(kind, name, summary, build, build.__module__ or "__main__", settings=tuple(settings), **details))
         return build
 
     return decorate
