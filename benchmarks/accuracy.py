@@ -48,7 +48,8 @@ def question(split: str, source: str, least: int = 1) -> None:
 def next_item(source: str, models: str = "tcncf-time,sasrec,transitions,ease") -> None:
     data = tcncf.load(source, quiet=True)
     for model in models.split(","):
-        row(data, model, factors=64, validation=False)
+        size = {"factors": 64} if model in ("tcncf-time", "sasrec") else {}
+        row(data, model, validation=False, **size)
 
 
 @cli.command()

@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 import typer
 
+from tcncf.core.cores import cores
 from tcncf.data import sources, synthetic
 from tcncf.data.split import Split
 from tcncf.data.splits import split_of
@@ -46,8 +47,8 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def ncf_fit(split: Split, **chosen: Any) -> Fit:
-    """Trained for the default epochs, unless `chosen` says otherwise."""
-    fit = Fit(defaults.settings_for(split.source, "ncf", **chosen), split)
+    """Trained on every core, as RecBole is, for the default epochs, unless `chosen` says otherwise."""
+    fit = Fit(defaults.settings_for(split.source, "ncf", threads=cores(), **chosen), split)
     with hardware.training_mode(fit.settings.threads):
         list(fit.epochs())
     return fit

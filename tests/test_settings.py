@@ -79,6 +79,13 @@ def test_switching_a_channel_changes_nothing_else(clubs):
     assert {name for name in base if base[name] != other[name]} == {"channels"}
 
 
+@pytest.mark.parametrize(("cores", "threads"), [(1, 1), (2, 1), (4, 3), (64, 8)])
+def test_a_run_leaves_one_core_free(clubs, monkeypatch, cores, threads):
+    monkeypatch.setenv("TCNCF_CORES", str(cores))
+    monkeypatch.setattr(defaults, "MIN_INTERACTIONS_FOR_THREADS", 0)
+    assert defaults.settings_for(clubs).threads == threads
+
+
 def test_a_size_given_to_a_model_without_one_is_noted(small):
     with pytest.warns(Note, match="factors= is left out"):
         assert "factors" not in tcncf.train(small, "ease", factors=8).record.settings

@@ -25,7 +25,7 @@ MIN_BATCH = 16
 USUAL_BATCH = 1024
 MAX_BATCH = 32_768
 MAX_DECAY = 10
-# On smaller data a second thread gains little, and the app is glad of the core.
+# On smaller data a second thread gains little.
 MIN_INTERACTIONS_FOR_THREADS = 300_000
 MAX_THREADS = 8
 # SGD's steps are not normalised, so it needs a larger rate than Adam, and less decay to match.
@@ -105,7 +105,10 @@ def _of_the_paper(outline: Settings) -> dict[str, Any]:
 
 
 def _threads(size: Size) -> int:
-    return 1 if size.interactions < MIN_INTERACTIONS_FOR_THREADS else min(cores(), MAX_THREADS)
+    """One core stays free. Threads wait for each other at every step, so one that shares its core holds up all."""
+    if size.interactions < MIN_INTERACTIONS_FOR_THREADS:
+        return 1
+    return max(1, min(cores() - 1, MAX_THREADS))
 
 
 def _batch(size: Size) -> int:
