@@ -47,15 +47,12 @@ def recorded():
     return results.load(Study(results.RECORDED / "ml-1m"))
 
 
-def test_the_readmes_table_is_the_recorded_studys(recorded):
-    rows = re.findall(
-        r"^\| `([\w-]+)`[^|]*\| ([\d.]+ / [\d.]+) \| ([\d.]+ / [\d.]+) \|$", PAGES[0].read_text("utf-8"), re.MULTILINE
-    )
-    assert len(rows) >= 6
-    for arm, *cells in rows:
-        for protocol, cell in zip(results.PROTOCOLS, cells, strict=True):
-            board = recorded.leaderboard(10, protocol).fillna({"factors": 64}).set_index(["arm", "factors"])
-            assert cell == "{:.3f} / {:.3f}".format(*board.loc[(arm, 64), ["HR@10", "NDCG@10"]])
+def test_the_table_by_factor_size_is_the_recorded_studys(recorded):
+    page = (ROOT / "docs/results.md").read_text("utf-8").partition("## The paper's models")[2]
+    board = recorded.leaderboard(10, "sampled").fillna({"factors": 64})
+    for arm, rows in board.sort_values("factors").groupby("arm"):
+        cells = [f"{hr:.3f} / {ndcg:.3f}" for hr, ndcg in rows[["HR@10", "NDCG@10"]].to_numpy()]
+        assert f"| `{arm}` | {' | '.join([''] * (4 - len(cells)) + cells)} |" in page
 
 
 def test_the_verdicts_in_the_results_are_the_computed_ones(recorded):
