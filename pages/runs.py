@@ -46,8 +46,7 @@ def filter_bar(runs: Listed) -> tuple[Listed, list[str]]:
         only_mine = visitors.is_shared() and st.toggle("Mine", key="mine", help=help_, **IN_URL)
         help_ = "List the runs that studies made as well."
         with_studies = st.toggle("Studies' runs", key="studies", help=help_, **IN_URL)
-        st.space("stretch")
-        import_button()
+        import_button()  # not at the right edge, where the table's toolbar would cover it
     if only_mine:
         runs = [(run, record) for run, record in runs if visitors.may_change(record.owner)]
     if not with_studies:
