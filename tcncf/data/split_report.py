@@ -102,7 +102,7 @@ def _count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def _part(part: int | np.integer, whole: int, nouns: str) -> str:
+def _part(part: int | np.integer, whole: int | np.integer, nouns: str) -> str:
     share = f"{part / whole:.0%}"
     if share == "0%":
         share = "under 1%"
