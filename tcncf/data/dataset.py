@@ -82,6 +82,17 @@ class Side:
         scaled_by = self if self.like is None else self.like
         return encode(self.attributes, like=scaled_by.attributes)
 
+    @cached_property
+    def as_text(self) -> str:
+        """The whole table, for telling whether two sides are the same."""
+        return self.table.to_csv(lineterminator="\n")
+
+    def followed_by(self, others: "Side") -> "Side":
+        """These rows and then the others', all with the categories and scales of these."""
+        if len(others) == 0:
+            return self
+        return Side(self.kind, pd.concat([self.table, others.table]), like=self)
+
     def index_of(self, id_: object) -> int:
         if str(id_) not in self.ids:
             raise UserError(f"There is no {self.kind} with the id {str(id_)!r}; ids look like {self.ids[0]!r}.")
@@ -124,7 +135,7 @@ class Dataset:
         for array in (self.user, self.item, self.seconds, self.given_test):
             digest.update(b"-" if array is None else array.tobytes())
         for side in (self.users, self.items):
-            digest.update(side.table.to_csv(lineterminator="\n").encode())
+            digest.update(side.as_text.encode())
         if self.in_test is not None:
             digest.update(self.in_test.tobytes())
         return digest.hexdigest()[:16]
@@ -138,9 +149,7 @@ class Dataset:
     @cached_property
     def catalogue(self) -> Side:
         """`items`, followed by `new_items`."""
-        if len(self.new_items) == 0:
-            return self.items
-        return Side("item", pd.concat([self.items.table, self.new_items.table]), like=self.items)
+        return self.items.followed_by(self.new_items)
 
     @property
     def size(self) -> Size:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from tcncf.data.dataset import Side
 from tcncf.data.history import History
@@ -30,9 +29,7 @@ class TrainingData:
     @cached_property
     def catalogue(self) -> Side:
         """`items`, followed by `new_items`, with the categories and scales of `items` alone."""
-        if len(self.new_items) == 0:
-            return self.items
-        return Side("item", pd.concat([self.items.table, self.new_items.table]), like=self.items)
+        return self.items.followed_by(self.new_items)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -16,7 +16,7 @@ class _Contents:
     """A data set as a cache's key: two copies of the same contents are one."""
 
     key: str
-    new_items: int
+    new_items: str
     source: Dataset = field(compare=False)
 
 
@@ -30,7 +30,7 @@ def question_of(settings: Mapping[str, Any]) -> Settings:
 
 def split_of(source: Dataset, settings: Mapping[str, Any] | None = None) -> Split:
     """`settings` are a run's, or only those of the question, such as {"split": "future"}."""
-    contents = _Contents(source.key, hash(source.new_items.table.to_csv()), source)
+    contents = _Contents(source.key, source.new_items.as_text, source)
     return _split(contents, question_of(settings or {}))
 
 
