@@ -55,7 +55,9 @@ class Dropout(nn.Module):
             return x
         levels = np.frombuffer(self.random.bytes(x.numel()), np.uint8).reshape(x.shape)
         scale = np.float32(_DROPOUT_LEVELS / (_DROPOUT_LEVELS - self.dropped_levels))
-        return x * torch.from_numpy(scale * (levels >= self.dropped_levels))
+        is_kept = levels >= self.dropped_levels
+        mask = is_kept.astype(np.float32)  # 1 or 0
+        return x * torch.from_numpy(scale * mask)
 
 
 class Block(nn.Module):
