@@ -12,7 +12,7 @@ from tcncf.models import recipe
 from tcncf.models.batch import Items, Users
 from tcncf.models.channel import Channel, channel
 from tcncf.models.memory import remembered
-from tcncf.models.model import SelfTrained
+from tcncf.models.model import SelfTrained, is_self_trained
 from tcncf.models.presets import preset
 from tcncf.training.contract import check_model
 from tcncf.training.sampling import Sampler
@@ -57,9 +57,11 @@ def model(name: str, summary: str, settings: Iterable[Setting] = (), **details: 
     """Registers a `Channel`, to be trained alone as our networks are, or a `SelfTrained` model."""
 
     def decorate(build: Builder) -> Builder:
-        if isinstance(build, type) and issubclass(build, SelfTrained):
-            return register("model", name, summary, settings, **details)(build)
-        declared = [*settings, recipe.DECAY, *recipe.OF_GRADIENT_TRAINING]
-        return register("model", name, summary, declared, **{"like": "gmf", **details})(build)
+        declared = list(settings)
+        usual_details: dict[str, Any] = {}
+        if not is_self_trained(build):
+            declared += [recipe.DECAY, *recipe.OF_GRADIENT_TRAINING]
+            usual_details["like"] = "gmf"
+        return register("model", name, summary, declared, **(usual_details | details))(build)
 
     return decorate

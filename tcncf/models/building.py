@@ -12,7 +12,7 @@ from tcncf.core.settings import Settings
 from tcncf.data.training_data import TrainingData
 from tcncf.models import hardware
 from tcncf.models.channel import Channel
-from tcncf.models.model import Model, SelfTrained
+from tcncf.models.model import Model, is_self_trained
 from tcncf.models.network import Network
 
 FLOAT_BYTES = 4
@@ -44,7 +44,7 @@ def parameter_count(module: torch.nn.Module) -> int:
 def check_fits(data: TrainingData, settings: Settings) -> None:
     """Refuse a run that this data, or this machine's memory, cannot support."""
     build = registry.get("model", settings.model).build
-    if isinstance(build, type) and issubclass(build, SelfTrained):
+    if is_self_trained(build):
         _check_memory(build.bytes_needed(data, settings), settings, "try ials or item-knn instead")
     model = build_model(data, settings)
     if isinstance(model, Network):

@@ -1,7 +1,7 @@
 """What every model offers, and the kind of model that brings its own way of learning."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import torch
 from torch import Tensor, nn
@@ -79,6 +79,11 @@ class SelfTrained(Model):
         if items.are_new and not self.scores_new_items:
             return Scores(no_opinion(users, items), {})
         return Scores(self.score(users, items), {})
+
+
+def is_self_trained(build: object) -> TypeGuard[type[SelfTrained]]:
+    """Of a registered model's builder, before anything is built."""
+    return isinstance(build, type) and issubclass(build, SelfTrained)
 
 
 def no_opinion(users: Users, items: Items) -> Tensor:

@@ -13,7 +13,7 @@ from tcncf.data.split import Split
 from tcncf.data.training_data import TrainingData
 from tcncf.evaluation import measuring, ranks
 from tcncf.models.building import build_model, seeded
-from tcncf.models.model import Once, SelfTrained, Tensors
+from tcncf.models.model import Once, SelfTrained, Tensors, is_self_trained
 from tcncf.models.scoring import Scorer
 from tcncf.training.loop import GradientTrainer
 from tcncf.training.validation import validate
@@ -50,8 +50,8 @@ class Fit:
         self.settings = settings
         self.split = split
         build = registry.get("model", settings.model).build
-        is_self_trained = isinstance(build, type) and issubclass(build, SelfTrained)
-        self.trainer = SelfTrainer(split.data, settings) if is_self_trained else GradientTrainer(split.data, settings)
+        trainer = SelfTrainer if is_self_trained(build) else GradientTrainer
+        self.trainer = trainer(split.data, settings)
         self.model = self.trainer.model
         self.history: list[Epoch] = []
         self.best = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
