@@ -5,10 +5,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
+from torch.nn import functional
 
 # PyTorch's default matrix product runs at half speed on AMD processors; oneDNN's is fast on those and on Intel's.
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+# The only switch that hands `@` to oneDNN also lets it round to bfloat16, which it does only with AMX.
+_CAPABILITIES = torch.cpu.get_capabilities()
+HAS_EXACT_SWITCH = bool(_CAPABILITIES.get("avx512_bf16") and not _CAPABILITIES.get("amx_bf16"))
+# oneDNN compiles a kernel for each shape, which pays only for large ones.
+MIN_ONEDNN_ROWS = 2048
 _LOG2_E = math.log2(math.e)
 
 
@@ -17,16 +22,40 @@ def relu(values: Tensor) -> Tensor:
     return _Relu.apply(values)
 
 
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """x W' + b"""
+    if _suits_onednn(x):
+        return _Linear.apply(x, weight, bias, "none")
+    return functional.linear(x, weight, bias)
+
+
 def linear_relu(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """relu(x W' + b) for a matrix x. Its result must be used only once."""
-    if HAS_ONEDNN and x.is_cpu and x.dtype == torch.float32:
-        return _LinearRelu.apply(x, weight, bias)
-    return relu(linear(x, weight, bias))
+    """relu(x W' + b). Its result must be used only once."""
+    if _suits_onednn(x):
+        return _Linear.apply(x, weight, bias, "relu")
+    return relu(functional.linear(x, weight, bias))
 
 
 def logsumexp(values: Tensor) -> Tensor:
     """values.logsumexp(0), whose gradient would take every exponential a second time."""
     return _LogSumExp.apply(values)
+
+
+def _suits_onednn(x: Tensor) -> bool:
+    is_plain_matrix = x.ndim == 2 and x.is_cpu and not torch.is_autocast_enabled("cpu")
+    return HAS_ONEDNN and is_plain_matrix and x.dtype == torch.float32 and len(x) >= MIN_ONEDNN_ROWS
+
+
+def _product_by_onednn(left: Tensor, right: Tensor) -> Tensor:
+    """left @ right, where `left` is a transpose that oneDNN's linear layer would have to copy."""
+    if not HAS_EXACT_SWITCH:
+        return left @ right
+    switch = torch.backends.mkldnn.matmul
+    before, switch.fp32_precision = switch.fp32_precision, "bf16"
+    try:
+        return left @ right
+    finally:
+        switch.fp32_precision = before
 
 
 def _through_relu(gradient: Tensor, output: Tensor) -> Tensor:
@@ -45,19 +74,24 @@ class _Relu(torch.autograd.Function):
         return _through_relu(gradient, *ctx.saved_tensors)
 
 
-class _LinearRelu(torch.autograd.Function):
+class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        output = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "relu", [], "")
-        ctx.save_for_backward(x, weight, output)
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, activation: str) -> Tensor:
+        output = torch.ops.mkldnn._linear_pointwise(x, weight, bias, activation, [], "")
+        ctx.save_for_backward(x, weight, output if activation == "relu" else None)
         return output
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        x, weight, output = ctx.saved_tensors
-        gradient = _through_relu(gradient, output)
-        of_x = torch.ops.mkldnn._linear_pointwise(gradient, weight.T.contiguous(), None, "none", [], "")
-        return of_x, gradient.T @ x, gradient.sum(0)
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor | None, None]:
+        x, weight, rectified = ctx.saved_tensors
+        x_learns, _, has_bias, _ = ctx.needs_input_grad
+        if rectified is not None:
+            gradient = _through_relu(gradient, rectified)
+        of_x = None
+        if x_learns:
+            of_x = torch.ops.mkldnn._linear_pointwise(gradient, weight.T.contiguous(), None, "none", [], "")
+        of_bias = gradient.sum(0) if has_bias else None
+        return of_x, _product_by_onednn(gradient.T, x), of_bias, None
 
 
 class _LogSumExp(torch.autograd.Function):

@@ -81,6 +81,13 @@ def weighted_sum(vectors: Vectors, weights: Tensor) -> Tensor:  # (n, B, d), (n,
     return vectors.rows.weighted_sum(vectors.table, weights)
 
 
+class Linear(nn.Linear):
+    """W x + b, for inputs of the same shape at every step, such as a whole table."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return kernels.linear(x, self.weight, self.bias)
+
+
 class Concatenation(NamedTuple):
     """[p, q] for every pair of a user and an item, not yet copied out."""
 
@@ -94,7 +101,7 @@ class PairLinear(nn.Module):
     def __init__(self, user_width: int, item_width: int, outputs: int) -> None:
         super().__init__()
         self.of_user = nn.Linear(user_width, outputs)
-        self.of_item = nn.Linear(item_width, outputs, bias=False)
+        self.of_item = Linear(item_width, outputs, bias=False)
 
     def forward(self, pair: Concatenation) -> Tensor:  # (n, B, outputs)
         p, q = pair

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from tcncf.core.errors import UserError
 from tcncf.core.progress import Report, part_of
@@ -14,7 +14,7 @@ from tcncf.models import hardware, recipe
 from tcncf.models.autoencoder import Autoencoder
 from tcncf.models.batch import Items, Users
 from tcncf.models.channel import Channel, Drawing, channel, tower_drawing
-from tcncf.models.layers import Concatenation, Output, Table, Tower, Vectors, halving
+from tcncf.models.layers import Concatenation, Linear, Output, Table, Tower, Vectors, halving
 from tcncf.models.memory import remembered
 from tcncf.models.model import Once, Tensors
 from tcncf.models.rows import Rows
@@ -38,7 +38,7 @@ class Auxiliary(Table):
         code_width = 2 * settings.factors if settings.autoencoders else 0
         has_attributes = settings.attributes and features.shape[1] > 0
         self.autoencoder = Autoencoder(other_side, code_width) if code_width else None
-        self.project = nn.Linear(features.shape[1], ATTRIBUTE_WIDTH, bias=False) if has_attributes else None
+        self.project = Linear(features.shape[1], ATTRIBUTE_WIDTH, bias=False) if has_attributes else None
         self.width = code_width + (ATTRIBUTE_WIDTH if has_attributes else 0)
         self.register_buffer("codes", torch.zeros(len(features), code_width))
         self.register_buffer("features", torch.tensor(features), persistent=False)
