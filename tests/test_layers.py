@@ -10,6 +10,7 @@ from tcncf.models import kernels
 from tcncf.models.layers import (
     Concatenation,
     Embedding,
+    Linear,
     PairLinear,
     ReluLayer,
     Vectors,
@@ -91,8 +92,19 @@ def test_a_result_is_remembered_only_for_the_same_arguments_and_while_the_weight
 @pytest.mark.parametrize("has_onednn", {kernels.HAS_ONEDNN, False})
 def test_a_relu_layer(has_onednn, monkeypatch):
     monkeypatch.setattr(kernels, "HAS_ONEDNN", has_onednn)
-    layer, x = ReluLayer(6, 4), torch.randn(9, 6, requires_grad=True)
+    torch.manual_seed(0)
+    layer, x = ReluLayer(6, 4), torch.randn(kernels.MIN_ONEDNN_ROWS, 6, requires_grad=True)
     assert_same(layer(x), linear(x, layer.weight, layer.bias).relu(), [x, *layer.parameters()])
+
+
+@pytest.mark.parametrize("has_bias", [True, False])
+@pytest.mark.parametrize("x_learns", [True, False])
+def test_a_linear_layer_keeps_all_of_float32s_precision(has_bias, x_learns):
+    before = torch.backends.mkldnn.matmul.fp32_precision
+    torch.manual_seed(0)
+    layer, x = Linear(40, 20, has_bias), torch.randn(kernels.MIN_ONEDNN_ROWS, 40, requires_grad=x_learns)
+    assert_same(layer(x), linear(x, layer.weight, layer.bias), [x] * x_learns + list(layer.parameters()))
+    assert torch.backends.mkldnn.matmul.fp32_precision == before
 
 
 def test_the_softmax_loss():

@@ -13,7 +13,7 @@ HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu
 _CAPABILITIES = torch.cpu.get_capabilities()
 HAS_EXACT_SWITCH = bool(_CAPABILITIES.get("avx512_bf16") and not _CAPABILITIES.get("amx_bf16"))
 # oneDNN compiles a kernel for each shape, which pays only for large ones.
-MIN_ONEDNN_ROWS = 2048
+MIN_ONEDNN_ROWS = 512
 _LOG2_E = math.log2(math.e)
 
 
