@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tcncf.core import registry, resolving
-from tcncf.core.cores import cores
+from tcncf.core.cores import cores_for_a_run
 from tcncf.core.errors import UserError, option
 from tcncf.core.settings import Settings
 from tcncf.data.dataset import Dataset, Size
@@ -25,7 +25,7 @@ MIN_BATCH = 16
 USUAL_BATCH = 1024
 MAX_BATCH = 32_768
 MAX_DECAY = 10
-# On smaller data a second thread gains little.
+# On smaller data, as with a batch smaller than usual, a second thread gains little.
 MIN_INTERACTIONS_FOR_THREADS = 300_000
 MAX_THREADS = 8
 # SGD's steps are not normalised, so it needs a larger rate than Adam, and less decay to match.
@@ -82,9 +82,9 @@ def decay_scale(size: Size, batch: int) -> float:
 
 def _suggested(size: Size, outline: Settings, chosen: dict[str, Any]) -> dict[str, Any]:
     model = registry.get("model", outline.model)
-    values = {"batch": _batch(size), "threads": _threads(size)} | _interpolated(size, model.like or model.name)
+    batch = outline.batch if "batch" in chosen and "batch" in outline else _batch(size)
+    values = {"batch": batch, "threads": _threads(size, batch)} | _interpolated(size, model.like or model.name)
     if "decay" in values and "batch" in outline:
-        batch = outline.batch if "batch" in chosen else values["batch"]
         values["decay"] = _rounded(min(MAX_DECAY, values["decay"] * decay_scale(size, batch)))
     if outline.get("optimiser") == "sgd":
         values["rate"] = SGD_RATE
@@ -101,14 +101,14 @@ def _of_the_paper(outline: Settings) -> dict[str, Any]:
         ["decay", "averaging", "pretrain_epochs", "channel_loss", "use_penalty", "clipping"], 0
     )
     batch = round(pairs / (1 + PAPER_NEGATIVES))
-    return nothing_of_ours | {"optimiser": "sgd", "batch": batch, "rate": rate, "negatives": PAPER_NEGATIVES}
+    of_the_paper = {"optimiser": "sgd", "batch": batch, "rate": rate, "negatives": PAPER_NEGATIVES}
+    return nothing_of_ours | of_the_paper | {"threads": 1}
 
 
-def _threads(size: Size) -> int:
-    """One core stays free. Threads wait for each other at every step, so one that shares its core holds up all."""
-    if size.interactions < MIN_INTERACTIONS_FOR_THREADS:
+def _threads(size: Size, batch: int) -> int:
+    if size.interactions < MIN_INTERACTIONS_FOR_THREADS or batch < USUAL_BATCH:
         return 1
-    return max(1, min(cores() - 1, MAX_THREADS))
+    return min(cores_for_a_run(), MAX_THREADS)
 
 
 def _batch(size: Size) -> int:
