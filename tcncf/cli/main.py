@@ -1,7 +1,10 @@
 """Choosing the command, and turning a mistake into one sentence."""
 
+import gc
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import pairwise
 
@@ -37,9 +40,11 @@ def main() -> None:
     warnings.simplefilter("ignore", Note)  # the commands print notes in their own words
     words = sys.argv[1:] or ["--help"]
     try:
-        for file in _plugins_in(words):
-            plugins.load_plugin(file)
-        sys.exit(_commands_for(words)(words, prog_name="tcncf", standalone_mode=False))
+        with _importing():
+            for file in _plugins_in(words):
+                plugins.load_plugin(file)
+            commands = _commands_for(words)
+        sys.exit(commands(words, prog_name="tcncf", standalone_mode=False))
     except UserError as error:
         message = error.worded("command")
     except OSError as error:
@@ -51,6 +56,17 @@ def main() -> None:
         message = error.format_message()
     err.print(f"Error: {printable(message)}")
     sys.exit(2)
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """What is imported lives until the end. Searching it for garbage, now and at exit, would cost most of a second."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _plugins_in(words: list[str]) -> list[str]:

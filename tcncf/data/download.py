@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import requests
-
 from tcncf.core.errors import UserError
 from tcncf.core.paths import home
 from tcncf.core.progress import Report
@@ -26,7 +24,8 @@ EDITIONS = {
 
 
 def fetch(name: str, report: Report) -> Path:
-    import pooch  # slow to import, and seldom needed
+    import pooch  # both are slow to import, and seldom needed
+    import requests
 
     edition, url = EDITIONS[name], f"{BASE_URL}{name}.zip"
 

@@ -3,7 +3,6 @@
 import csv
 from contextlib import suppress
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,6 +45,8 @@ def _separator_of(name: str, text: str) -> str:
     # Titles hold spaces, so spaces divide the cells only where no mark is common.
     common = [mark for mark in MARKS if sum(mark in line for line in lines) > len(lines) / 5]
     if len(common) > 1:
+        import clevercsv  # slow to import, and seldom needed
+
         dialect = clevercsv.Detector().detect(sample, delimiters=common)
         if dialect is None or not dialect.delimiter:
             raise Question(f"What divides the cells of {name}? Say with {control('separator')}.", "separator")
