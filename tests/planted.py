@@ -9,6 +9,7 @@ from tcncf.core import resolving
 from tcncf.data.dataset import Size
 from tcncf.studies import dispatch, executors
 from tcncf.studies.arms import named_settings
+from tcncf.studies.contests import contest_of
 from tcncf.studies.map_plan import registered_parts
 from tcncf.studies.study import Cell, Plan, create
 from tcncf.studies.tables import MISSING_COLUMNS, RUN_COLUMNS, Results, runs_table
@@ -44,7 +45,9 @@ def planted(
     return Results(plan, runs_table(done, RUN_COLUMNS), ranks, np.arange(users), "a test", missing, (), halves)
 
 
-def planted_column(changes, **options):
+def planted_column(changes, rivals=False, **options):
     """A column of the map. `changes` are to the skill of arms such as "channels=gmf+mlp+time"."""
     arms = ["ncf", *(part.arm for part in registered_parts())]
+    if rivals:
+        arms += contest_of(options.get("split", "last")).models
     return planted(arms, lambda arm, factors: 0.05 + changes.get(arm.removeprefix("ncf, "), 0), seeds=5, **options)

@@ -9,7 +9,7 @@ from planted import planted, planted_column, run_here
 import tcncf
 from tcncf import api
 from tcncf.core.errors import UserError
-from tcncf.studies import map_plan, results
+from tcncf.studies import contests, map_plan, results
 
 
 @pytest.fixture
@@ -88,3 +88,37 @@ def test_the_findings_follow_the_recorded_columns(recorded):
     assert hurts.startswith("A part can also hurt: for the future, the time channel costs") and "on shop" in hurts
     with pytest.raises(UserError, match="not a column"):
         api.map_plot("no column")
+
+
+def test_rivals_join_a_column_with_the_same_budget_and_say_why_they_cannot(clubs):
+    plan = api.plan_map(clubs, seeds=2, trials=3, rivals=True, split="future")
+    assert plan.arms[-6:] == contests.contest_of("future").models and api.is_map_study(plan)
+    assert {search.budget for search in plan.searches} == {3} and "--rivals" in plan.command
+
+    undated = api.plan_map(tcncf.load(club_rows()[["user", "item"]], quiet=True), rivals=True)
+    assert "tcncf-time" not in undated.arms and "ease" in undated.arms
+    assert any(note.startswith("tcncf-time is left out.") and "timestamps" in note for note in undated.notes)
+
+
+@pytest.mark.parametrize(
+    ("lead", "verdict", "words"),
+    [(0.08, api.BETTER, "win 1 of 1"), (0.04, api.UNDETECTED, "difference in 1"), (0, api.WORSE, "lose to trending")],
+)
+def test_ours_meets_the_best_rival_and_rivals_leave_the_tiles_alone(recorded, lead, verdict, words):
+    found = planted_column({"tcncf-trend": lead, "trending": 0.04}, split="future", rivals=True)
+    (row,) = api.map_winners(found).to_dict("records")
+    assert (row["ours"], row["best rival"], row["verdict"]) == ("tcncf-trend", "trending", verdict)
+    (column,) = api.map_columns(found)
+    rows = api.compare(found, column.outcome.rivals, "tcncf-trend").differences.set_index("name")
+    assert (-rows.loc["trending", "high"], -rows.loc["trending", "low"]) == pytest.approx((row["low"], row["high"]))
+
+    time = column.effects[api.MapPart("channel", "time")]
+    rows = api.compare(found, column.arms_of_parts).differences.set_index("name")
+    assert len(rows) == len(column.effects) and rows.loc[time.arm, "low"] == pytest.approx(time.found.low)
+
+    api.record_study(found, recorded / "future")
+    assert words in api.map_findings()[-1]
+
+
+def test_nobody_wins_before_every_rival_has_a_result():
+    assert api.map_winners(planted_column({}, split="future", rivals=True, finished=14)).empty

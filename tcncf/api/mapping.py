@@ -35,16 +35,26 @@ __all__ = [
     "map_plot",
     "map_study",
     "map_table",
+    "map_winners",
     "plan_map",
 ]
 
 
 def plan_map(
-    data: Data, factors: Sequence[int] = FACTORS, seeds: int = SEEDS, trials: int = 0, name: str = "", **settings: Any
+    data: Data,
+    factors: Sequence[int] = FACTORS,
+    seeds: int = SEEDS,
+    trials: int = 0,
+    name: str = "",
+    rivals: bool = False,
+    **settings: Any,
 ) -> Plan:
-    """The study behind one column, for `seconds_left` and `run_study`. `split=` is its question."""
+    """The study behind one column, for `seconds_left` and `run_study`. `split=` is its question.
+
+    With `rivals`, it also sets our presets for that question against the other models that suit it.
+    """
     loaded = load(data)
-    plan = map_plan.plan(loaded, factors, seeds, trials, name, **settings)
+    plan = map_plan.plan(loaded, factors, seeds, trials, name, rivals, **settings)
     datasets.save(loaded)
     return plan
 
@@ -68,6 +78,11 @@ def map_columns(*studies: ResultsLike) -> list[MapColumn]:
 def map_table(*studies: ResultsLike) -> pd.DataFrame:
     """A row for each cell: its difference, interval and verdict, or why it has none."""
     return effect_map.table(map_columns(*studies))
+
+
+def map_winners(*studies: ResultsLike) -> pd.DataFrame:
+    """A row for each column with rivals: our preset for its question against the best of them, in full NDCG@10."""
+    return effect_map.winners(map_columns(*studies))
 
 
 def map_plot(*studies: ResultsLike) -> "Figure":

@@ -25,6 +25,7 @@ def effect_map(
     factors: Annotated[str, Option(help="Factor sizes, joined by commas.")] = "16",
     seeds: Annotated[int, Option(help="How many seeds, counted from 0.")] = 3,
     trials: Annotated[int, Option(help="Tune each arm on validation first, with this many trials.")] = 0,
+    rivals: Annotated[bool, Option("--rivals", help="Also set our presets against the question's rivals.")] = False,
     name: Annotated[str, Option(help="What the app calls the study.")] = "",
     estimate: Annotated[bool, Option("--estimate", help="Say how long the column would take, and stop.")] = False,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler to run on.")] = None,
@@ -44,13 +45,13 @@ def effect_map(
         api.check_figure_file(figure)
     settings = settings_among(options)
     if source is None:
-        if settings or trials or record or estimate:
+        if settings or trials or rivals or record or estimate:
             raise UserError("Those options are for running a column; name its data, as in `tcncf map sample`.")
         _show([], figure, csv, as_json)
         return
 
     data = load_source(source, users, items, options, test)
-    plan = api.plan_map(data, sizes_in(factors), seeds, trials, name, **settings)
+    plan = api.plan_map(data, sizes_in(factors), seeds, trials, name, rivals, **settings)
     announce(plan, is_here=scheduler is None)
     if estimate:
         if as_json:
@@ -72,7 +73,8 @@ def _show(studies: list[api.Results], figure: Path | None, csv: Path | None, as_
     if csv:
         files.write(csv, exports.to_csv(table))
     if as_json:
-        print_json({"cells": json.loads(table.to_json(orient="records"))})
+        tables = {"cells": table, "winners": api.map_winners(*studies)}
+        print_json({name: json.loads(rows.to_json(orient="records")) for name, rows in tables.items()})
         return
     if table.empty:
         out.print("The map has no column yet. Name some data to run one, as in `tcncf map sample`.")
@@ -82,5 +84,7 @@ def _show(studies: list[api.Results], figure: Path | None, csv: Path | None, as_
         out.print(printable(f"{column.data}: {column.results.question_in_words} ({column.source}; {column.budget})"))
         rows = api.map_table(column.results)
         print_table(rows[["part", "difference", "low", "high", "verdict", "why"]])
+        if column.outcome:
+            out.print(column.outcome.sentence)
         if column.results.missing_note:
             err.print(printable(column.results.missing_note))

@@ -14,6 +14,7 @@ from tcncf.core.errors import UserError
 from tcncf.evaluation.statistics import Difference, difference
 from tcncf.studies import results, statistics
 from tcncf.studies.arms import named_settings
+from tcncf.studies.contests import Outcome, contest_of, outcome_of
 from tcncf.studies.map_plan import BASE, BASE_CHANNELS, Part, registered_parts
 from tcncf.studies.study import Plan, Study, all_studies
 from tcncf.studies.tables import Measure, Results
@@ -73,12 +74,22 @@ class Column:
     def source(self) -> str:
         return "recorded" if self.results.is_recorded else "run here"
 
+    @property
+    def arms_of_parts(self) -> list[str]:
+        """With `ncf`, and without any rivals."""
+        return [BASE, *_arms_by_part(self.results.plan).values()]
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        """Where the column has rivals."""
+        return outcome_of(self.results, MEASURE)
+
     @cached_property
     def effects(self) -> dict[Part, Effect]:
-        """With the same runs and the same correction as a comparison of all the study's arms."""
+        """With the same runs and the same correction as a comparison of `arms_of_parts`."""
         found, plan = self.results, self.results.plan
-        sizes = found.common_sizes(found.arms)
-        samples = {arm: statistics.sample(found, arm, MEASURE, sizes) for arm in found.planned_arms}
+        sizes = found.common_sizes(self.arms_of_parts)
+        samples = {arm: statistics.sample(found, arm, MEASURE, sizes) for arm in self.arms_of_parts}
         comparisons = len([values for values in samples.values() if values]) - 1
         effects = {}
         for part, own_arm in _arms_by_part(plan).items():
@@ -112,8 +123,8 @@ class Column:
 
 
 def is_column(plan: Plan) -> bool:
-    """Whether its arms are `ncf` and, apart from that, only `ncf` with one part changed."""
-    arms = {cell.arm for cell in plan.cells}
+    """Whether its arms are `ncf`, `ncf` with one part changed, and at most the models of its question's contest."""
+    arms = set(plan.arms) - set(contest_of(plan.question["split"]).models)
     by_part = _arms_by_part(plan)
     return arms == {BASE, *by_part.values()} and bool(by_part or plan.left_out)
 
@@ -158,6 +169,20 @@ def table(shown: Sequence[Column]) -> pd.DataFrame:
             rows.append([*where, *numbers, effect.verdict, effect.why, *of_the_column])
     names = ["data", "question", "part", "difference", "low", "high", "without it", "verdict", "why"]
     return pd.DataFrame(rows, columns=[*names, "study", "source", "budget", "notes"])
+
+
+def winners(shown: Sequence[Column]) -> pd.DataFrame:
+    """A row for each column that has rivals: our preset for its question against the best of them."""
+    rows = []
+    for column in shown:
+        if outcome := column.outcome:
+            found = outcome.found
+            models = [outcome.ours, outcome.own_mean, outcome.rival, found.reference]
+            change = [found.difference, found.low, found.high, found.verdict]
+            rows.append([column.data, column.question, *models, *change, column.source, column.budget])
+    models = ["ours", f"our {MEASURE}", "best rival", f"its {MEASURE}"]
+    change = ["difference", "low", "high", "verdict"]
+    return pd.DataFrame(rows, columns=["data", "question", *models, *change, "source", "budget"])
 
 
 def _columns_among(studies: list[tuple[Study, Plan]]) -> list[Column]:

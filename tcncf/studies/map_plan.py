@@ -1,4 +1,4 @@
-"""The study behind one column of the map: `ncf`, and `ncf` with each channel or sampler changed."""
+"""The study behind one column of the map: `ncf`, `ncf` with each channel or sampler changed, and the rivals."""
 
 import shlex
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from tcncf.core.settings import Settings, flags
 from tcncf.data.dataset import Dataset
 from tcncf.data.splits import split_of
 from tcncf.studies.arms import SEPARATOR
+from tcncf.studies.contests import contest_of
 from tcncf.studies.study import Plan
 
 BASE = "ncf"
@@ -70,9 +71,16 @@ def registered_parts() -> list[Part]:
 
 
 def plan(
-    data: Dataset, factors: Sequence[int] = FACTORS, seeds: int = SEEDS, trials: int = 0, name: str = "", **chosen: Any
+    data: Dataset,
+    factors: Sequence[int] = FACTORS,
+    seeds: int = SEEDS,
+    trials: int = 0,
+    name: str = "",
+    rivals: bool = False,
+    **chosen: Any,
 ) -> Plan:
-    """Every arm has the defaults of `ncf`. `chosen` are settings for every run, the question among them."""
+    """Every part's arm has the defaults of `ncf`. `chosen` are settings for every run, the question among them."""
+    from tcncf.models.building import check_fits
     from tcncf.studies import planning
     from tcncf.training.defaults import settings_for
 
@@ -91,16 +99,30 @@ def plan(
             _check_supported(data, base, part)
             arms[part.arm] = {"model": BASE, **part.change}
         except UserError as error:
-            cause = error.worded("app").partition("; ")[0]  # the advice that follows is for a single run
-            left_out[part.key] = cause.removesuffix(".") + "."
+            left_out[part.key] = _cause_of(error)
+    notes = []
+    for model in contest_of(base.split).models if rivals else ():
+        try:
+            check_fits(split_of(data, base).final.data, settings_for(data, model, check=False, **chosen))
+            arms[model] = {}
+        except UserError as error:
+            notes.append(f"{model} is left out. {_cause_of(error)}")
 
     name = name or f"The map: {data.name}, {registry.title_of('split', base.split).lower()}"
     planned = planning.plan(data, arms, factors, seeds, name=name, trials=trials, **chosen)
     asked = {"factors": ",".join(map(str, factors)), "seeds": seeds, **chosen}
     if trials:
         asked["trials"] = trials
+    if rivals:
+        asked["rivals"] = True
     command = _as_map_command(planned.command, asked)
-    return planned.model_copy(update={"left_out": left_out, "command": command})
+    return planned.model_copy(update={"left_out": left_out, "command": command, "notes": planned.notes + notes})
+
+
+def _cause_of(error: UserError) -> str:
+    """Without the advice that follows it, which is for a single run."""
+    cause = error.worded("app").partition("; ")[0]
+    return cause.removesuffix(".") + "."
 
 
 def _as_map_command(of_study: str, asked: dict[str, Any]) -> str:

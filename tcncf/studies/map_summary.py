@@ -18,7 +18,7 @@ class _Tile(NamedTuple):
 
 
 def findings(columns: Sequence[Column]) -> list[str]:
-    """Up to three: what helps most under each question, how the paper's own ideas did, and what hurts most."""
+    """Up to three: what helps most under each question, how the paper's own ideas did, and where ours fall short."""
     tiles = [
         _Tile(column.question.lower(), column.data, effect)
         for column in columns
@@ -27,7 +27,7 @@ def findings(columns: Sequence[Column]) -> list[str]:
     ]
     if not tiles:
         return []
-    sentences = [_what_helps(tiles), _of_the_paper(tiles), _what_hurts(tiles)]
+    sentences = [_what_helps(tiles), _of_the_paper(tiles), _against_rivals(columns) or _what_hurts(tiles)]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -62,6 +62,23 @@ def _of_the_paper(tiles: list[_Tile]) -> str:
             helps, hurts = verdicts.count(BETTER) or "none", verdicts.count(WORSE) or "none"
             clauses.append(f"{_in_words(part)} helps in {helps} of {tests} and hurts in {hurts}")
     return f"Of the paper's own ideas, {'; '.join(clauses)}." if clauses else ""
+
+
+def _against_rivals(columns: Sequence[Column]) -> str:
+    outcomes = {column: column.outcome for column in columns if column.outcome}
+    if not outcomes:
+        return ""
+    verdicts = [outcome.found.verdict for outcome in outcomes.values()]
+    wins, ties = verdicts.count(BETTER) or "none", verdicts.count(UNDETECTED) or "none"
+    losses = [
+        f"to {outcome.rival} for {column.question.lower()} on {column.data}"
+        for column, outcome in outcomes.items()
+        if outcome.found.verdict == WORSE
+    ]
+    return (
+        f"Against the best rival, our presets win {wins} of {counted(len(verdicts), 'contest')} "
+        f"and show no detectable difference in {ties}. They lose {'; '.join(losses) or 'none'}."
+    )
 
 
 def _what_hurts(tiles: list[_Tile]) -> str:

@@ -10,6 +10,7 @@ from tcncf import api
 from tcncf.api import Dataset, MapColumn, MapPart, Plan
 from tcncf.charts.effect_map import tiles
 from tcncf.core import exports, registry
+from tcncf.core.errors import worded
 from tcncf.ui import pickers, study_panel, study_progress, widgets
 from tcncf.ui.commands import show_command
 from tcncf.ui.new_study import choose_question, new_study
@@ -54,6 +55,8 @@ def show() -> None:
     st.caption(f"{api.MAP_CAPTION} A deeper colour is a larger relative change.")
     with st.container(horizontal=True):
         widgets.download("CSV", lambda: exports.to_csv(api.map_table()), "map.csv")
+        if any(column.outcome for column in columns):
+            widgets.download("Winners", lambda: exports.to_csv(api.map_winners()), "winners.csv", help="As CSV.")
         study_panel.figure_downloads(tiles(columns, parts), "map")
 
 
@@ -66,6 +69,7 @@ def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
         selection_mode="points",
         config={"displayModeBar": False},
     )
+    _winners(columns, key)
     budgets = {column.question: column.budget for column in columns}
     if len(set(budgets.values())) == 1:
         st.caption(f"Each arm: {columns[0].budget}.")
@@ -78,16 +82,39 @@ def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
             st.caption(f"**{column.question}.** {_reason(titles, why)}")
 
 
+def _winners(columns: list[MapColumn], key: str) -> None:
+    outcomes = {column: column.outcome for column in columns if column.outcome}
+    if not outcomes:
+        return
+    help_ = "Our preset for the question, with its own recipe, against the rival with the best full NDCG@10."
+    st.markdown("**Which whole model wins?**", help=help_)
+    for column, outcome in outcomes.items():
+        with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+            mark = study_panel.MARKS[outcome.found.verdict]
+            st.markdown(f"{mark} **{column.question}:** {plain(outcome.sentence)}", width="stretch")
+            st.button(
+                "Open",
+                key=f"{key}_{column.results.question}",
+                type="tertiary",
+                help="Every rival against ours, with intervals.",
+                on_click=_open_comparison,
+                args=(column, outcome.rival, outcome.ours, outcome.rivals),
+            )
+
+
+def _open_comparison(column: MapColumn, arm: str, reference: str, arms: list[str]) -> None:
+    """`arms` are those that the map corrects for, so that the interval there is the one shown here."""
+    assert column.study
+    measure = {"ranking": "full", "metric": "ndcg", "k": "10"}
+    study_panel.open_study(column.study.id, tab="Differences", reference=reference, arm=arm, arms=arms, **measure)
+
+
 def _open_cell(key: str, columns: list[MapColumn], parts: list[MapPart]) -> None:
-    """With every arm of the study, so that the correction, and so the interval, is the tile's."""
     for point in st.session_state[key].selection.points:
         column = columns[point["curve_number"]]
         effect = column.effect_of(parts[point["point_index"]])
-        if effect.found and column.study:
-            measure = {"ranking": "full", "metric": "ndcg", "k": "10"}
-            study_panel.open_study(
-                column.study.id, tab="Differences", reference=effect.reference, arm=effect.arm, **measure
-            )
+        if effect.found:
+            _open_comparison(column, effect.arm, effect.reference, column.arms_of_parts)
         else:
             st.toast(plain(f"{effect.part.title}: {effect.why}"), icon=":material/block:")
 
@@ -118,7 +145,9 @@ def _choices(data: Dataset) -> dict[str, Any]:
     seeds = left.number_input("Seeds", value=3, step=1, help=help_)
     help_ = "With 0, every arm trains with NCF's defaults. With more, each is tuned on validation first."
     trials = right.number_input("Trials", value=0, step=1, help=help_)
-    return choices | {"seeds": seeds, "trials": trials}
+    help_ = "Also trains our preset for this question, the paper's TCNCF, and the other models that suit it."
+    rivals = st.toggle("With rivals, to see which whole model wins", help=help_)
+    return choices | {"seeds": seeds, "trials": trials, "rivals": rivals}
 
 
 def _summary(plan: Plan) -> None:
@@ -127,6 +156,8 @@ def _summary(plan: Plan) -> None:
     for why in dict.fromkeys(plan.left_out.values()):
         titles = [MapPart.from_key(key).title for key, reason in plan.left_out.items() if reason == why]
         st.caption(f"**Left out.** {_reason(titles, why)}")
+    for note in plan.notes:
+        st.caption(plain(worded(note, "app")))
 
 
 def _reason(titles: list[str], why: str) -> str:

@@ -23,6 +23,12 @@ NO_SUCH_ARM = "This study has no such arm."
 ALL_SIZES = "all"
 # Longer names get a list instead of buttons, which would cut them off on a phone.
 LONGEST_BUTTON = 32
+MARKS = {
+    api.BETTER: ":blue[:material/arrow_upward:]",
+    api.WORSE: ":red[:material/arrow_downward:]",
+    api.UNDETECTED: ":gray[:material/remove:]",
+    api.TOO_FEW_SEEDS: ":gray[:material/question_mark:]",
+}
 
 
 def choose_study(is_ablation: bool) -> tuple[Results, Measure]:
@@ -59,7 +65,7 @@ def choose_study(is_ablation: bool) -> tuple[Results, Measure]:
     return found, measure
 
 
-def open_study(study_id: str, **view: str) -> None:
+def open_study(study_id: str, **view: str | Sequence[str]) -> None:
     """Point the address at this study, and at these choices within it, as one step of the browser's history."""
     kept = {name: value for name, value in st.query_params.items() if name in OF_ANY_STUDY}
     if kept.get("ranking") == "sampled":  # the default wherever a question has it
