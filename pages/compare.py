@@ -47,18 +47,44 @@ def by_size() -> None:
         st.toggle("Show published values, as hollow markers", help=help_, **study_view.control("published", published))
 
 
+def choose_size(arms: list[str]) -> int | None:
+    if not found.factor_sizes:
+        return None
+    largest = max(found.common_sizes(arms) or found.factor_sizes)
+    size = study_view.one("size", found.factor_sizes, largest)
+    help_ = "The factor size to draw."
+    st.segmented_control("Factors", found.factor_sizes, required=True, help=help_, **study_view.control("size", size))
+    return size
+
+
 def by_k() -> None:
-    arms, size = choose_arms(), None
-    if found.factor_sizes:
-        largest = max(found.common_sizes(arms) or found.factor_sizes)
-        size = study_view.one("size", found.factor_sizes, largest)
-        help_ = "The factor size to draw."
-        st.segmented_control(
-            "Factors", found.factor_sizes, required=True, help=help_, **study_view.control("size", size)
-        )
+    arms = choose_arms()
+    size = choose_size(arms)
     for metric, column in zip(metrics, st.columns(2), strict=True):
         with column:
             study_panel.figure(curves("k", metric, arms=arms, factors=size), f"{metric}-by-k")
+
+
+def by_epoch() -> None:
+    if found.by_epoch().empty:
+        st.info(
+            "This study's runs were not validated after each epoch. For curves, press **New study**, "
+            "and leave validation on and **Trials** at 0.",
+            icon=":material/show_chart:",
+        )
+        return
+    arms = choose_arms()
+    size = choose_size(arms)
+    if found.only(arms, None if size is None else [size]).by_epoch().empty:
+        st.info("Choose a model that trains in epochs.", icon=":material/touch_app:")
+        return
+    for metric, column in zip(("hr", "ndcg"), st.columns(2), strict=True):
+        with column:
+            study_panel.figure(api.curves(found, "epoch", metric, arms=arms, factors=size), f"{metric}-by-epoch")
+    st.caption(
+        "Measured on validation during training, so the ranking, metric and k above do not apply. "
+        "A line ends where the first of its seeds stopped."
+    )
 
 
 def leaderboard() -> None:
@@ -90,8 +116,14 @@ def trade_offs() -> None:
     st.caption("Each point is one factor size, averaged over seeds. Point at it to see which.")
 
 
-views = {"By factor size": by_size, "By k": by_k, "Leaderboard": leaderboard, "Trade-offs": trade_offs}
-views["Tuning"] = partial(show_tuning, found.plan)
+views = {
+    "By factor size": by_size,
+    "By k": by_k,
+    "By epoch": by_epoch,
+    "Leaderboard": leaderboard,
+    "Trade-offs": trade_offs,
+    "Tuning": partial(show_tuning, found.plan),
+}
 with study_view.open_tab(list(views)) as label:
     views[label]()
 shown = study_panel.arms_in_address(found, first_arms())

@@ -11,6 +11,7 @@ from tcncf.core import files
 from tcncf.core.errors import UserError, option
 from tcncf.evaluation.measuring import K
 from tcncf.studies.statistics import Comparison
+from tcncf.studies.tables import Measure, Results
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -41,9 +42,9 @@ def curves(
     factors: int | None = None,
     published: bool = False,
 ) -> "Figure":
-    """Accuracy against "factors", "k", or a cost: "train_seconds", "coverage", "novelty" or "popularity_bias".
+    """Accuracy against "factors", "k", "epoch", or a cost: "train_seconds", "coverage", "novelty" or "popularity_bias".
 
-    Against k it is drawn at one size, `factors`: by default the largest that the arms share.
+    Against k or the epoch it is drawn at one size, `factors`: by default the largest that the arms share.
     """
     from tcncf.charts import comparison as charts
 
@@ -56,14 +57,17 @@ def curves(
             raise UserError("The published values are of MovieLens-1M, with sampled ranking and k = 10.")
         figure = charts.by_factors(shown, measure, published)
         caption += f"; hollow markers are from {charts.PUBLISHED_SOURCES}" if published else ""
-    elif by == "k":
+    elif by in ("k", "epoch"):
         sizes = (shown.common_sizes(shown.arms) or shown.factor_sizes)[-1:]
-        figure = charts.by_k(shown.only(shown.arms, sizes), measure)
+        at_one_size = shown.only(shown.arms, sizes)
+        if by == "epoch":
+            _check_was_validated(at_one_size, measure)
+        figure = charts.by_k(at_one_size, measure) if by == "k" else charts.by_epoch(at_one_size, measure)
         caption += f", at {sizes[0]} factors" if sizes else ""
     elif by in found.costs:
         figure = charts.trade_off(shown, measure, by)
     else:
-        raise UserError(f"{option('by')} should be one of factors, k, {', '.join(found.costs)}, not {by!r}.")
+        raise UserError(f"{option('by')} should be one of factors, k, epoch, {', '.join(found.costs)}, not {by!r}.")
     return _captioned(figure, f"{caption}.", found.notes)
 
 
@@ -129,6 +133,13 @@ def check_figure_file(path: Path) -> str:
     if kind not in VECTOR_KINDS:
         raise UserError(f"A figure's file ends in .pdf or .svg, unlike {path}.")
     return kind
+
+
+def _check_was_validated(found: Results, measure: Measure) -> None:
+    if found.by_epoch().empty:
+        raise UserError("None of these runs was validated after each epoch, so there is no curve by epoch.")
+    if measure not in (found.measure("hr"), found.measure("ndcg")):
+        raise UserError(f"After each epoch, only HR@{K} and NDCG@{K} are measured, with {found.protocols[0]} ranking.")
 
 
 def _as_comparison(compared: Comparison | ResultsLike) -> Comparison:

@@ -76,6 +76,15 @@ def by_k(results: Results, measure: Measure) -> go.Figure:
     return figure(traces, "k, the length of the list", y, _height(results), showlegend=True)
 
 
+def by_epoch(results: Results, measure: Measure) -> go.Figure:
+    """`results` are of one factor size. An arm's line ends where the first of its seeds stopped."""
+    table = results.by_epoch()
+    shortest = table.groupby(["arm", "run"])["epoch"].max().groupby("arm").min()
+    table = table[table["epoch"] <= table["arm"].map(shortest)]
+    traces = _lines(results.only(shortest.index), table, "epoch", measure.metric, ends=[])
+    return figure(traces, "Epoch", f"Validation {_axis_title(measure)}", _height(results), showlegend=True)
+
+
 def trade_off(results: Results, measure: Measure, cost: str) -> go.Figure:
     table = results.table((measure.k,), measure.protocol, [measure.metric])
     means = table.groupby(["arm", "factors"], dropna=False)[[cost, measure.metric]].mean().reset_index()
@@ -164,7 +173,7 @@ def _lines(results: Results, table: pd.DataFrame, x: str, metric: str, ends: lis
                 "y": points["mean"].tolist(),
                 "name": name,
                 "legendgroup": arm,
-                "mode": "lines" if is_level or x == "k" else "lines+markers",
+                "mode": "lines" if is_level or x != "factors" else "lines+markers",
                 "line": {"color": colour, "width": 2, "dash": "dash" if is_level else "solid"},
                 "marker": {"symbol": symbol, "size": 8},
                 "hovertemplate": "%{y:.4f}",

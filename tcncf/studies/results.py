@@ -13,13 +13,14 @@ from tcncf.core.errors import UserError, worded
 from tcncf.core.paths import ASSETS
 from tcncf.studies.groups import ANONYMOUS
 from tcncf.studies.study import FORMAT, PLAN_FILE, Cell, Plan, Study, all_studies, run_of, why_missing
-from tcncf.studies.tables import MISSING_COLUMNS, PROTOCOLS, RUN_COLUMNS, Results, runs_table
+from tcncf.studies.tables import CURVE_COLUMNS, MISSING_COLUMNS, PROTOCOLS, RUN_COLUMNS, Results, runs_table
 from tcncf.workspace.store import Record, Run
 
 RECORDED = ASSETS / "studies"
 RANKS_FILE = "ranks.parquet"
 USERS_FILE = "users.parquet"
 ITEM_COUNT = "held-out items"
+CURVE_DIGITS = 5
 _SMALLEST: dict[str, Any] = {"compression": "zstd", "compression_level": 19, "index": False}
 
 
@@ -66,6 +67,7 @@ def record(results: Results, folder: Path) -> None:
         "runs": json.loads(results.runs.to_json(orient="records")),
         "missing": json.loads(results.missing.to_json(orient="records")),
         "run_notes": results.run_notes,
+        "curves": json.loads(results.curves.to_json(orient="values", double_precision=CURVE_DIGITS)),
     }
     folder.mkdir(parents=True, exist_ok=True)
     files.write(folder / RANKS_FILE, pd.DataFrame(columns).to_parquet(**_SMALLEST))
@@ -74,7 +76,7 @@ def record(results: Results, folder: Path) -> None:
 
 
 def _load_runs(plan: Plan) -> Results:
-    rows, missing, tables, hardware, notes = [], [], [], set(), []
+    rows, missing, tables, hardware, notes, points = [], [], [], set(), [], []
     for cell in plan.cells:
         identity = {"run": cell.run, "arm": cell.arm, "factors": cell.factors, "seed": cell.seed}
         try:
@@ -88,6 +90,8 @@ def _load_runs(plan: Plan) -> Results:
         tables.append(table)
         hardware.add(stored.hardware)
         notes += _notes(stored)
+        if "epochs" in stored.settings and stored.settings.get("validation"):
+            points += [(cell.run, epoch.number, epoch.hr, epoch.ndcg) for epoch in stored.history]
 
     ranks, user = {}, np.empty(0, int)
     if tables:
@@ -97,7 +101,9 @@ def _load_runs(plan: Plan) -> Results:
                 ranks[protocol] = np.array([table[protocol] for table in tables])
     runs = runs_table(rows, RUN_COLUMNS)
     absent = runs_table(missing, MISSING_COLUMNS)
-    return Results(plan, runs, ranks, user, "; ".join(sorted(hardware)), absent, tuple(dict.fromkeys(notes)))
+    machines, distinct_notes = "; ".join(sorted(hardware)), tuple(dict.fromkeys(notes))
+    curves = pd.DataFrame(points, columns=CURVE_COLUMNS).dropna()
+    return Results(plan, runs, ranks, user, machines, absent, distinct_notes, curves=curves)
 
 
 def _result_of(cell: Cell) -> tuple[Record, pd.DataFrame]:
@@ -150,7 +156,8 @@ def _load_recorded(folder: Path, modified: int) -> Results:
             ranks[protocol] = _from_steps(table[columns].to_numpy().T, user)
     missing = runs_table(content.get("missing", _unrecorded(Study(folder).plan, runs)), MISSING_COLUMNS)
     notes = tuple(content.get("run_notes", ()))
-    return Results(Study(folder).plan, runs, ranks, user, content["hardware"], missing, notes, users)
+    curves = pd.DataFrame(content.get("curves", []), columns=CURVE_COLUMNS)
+    return Results(Study(folder).plan, runs, ranks, user, content["hardware"], missing, notes, users, curves)
 
 
 def _unrecorded(plan: Plan, runs: pd.DataFrame) -> list[dict[str, Any]]:

@@ -24,6 +24,7 @@ MAX_K = 1000
 # What a run's lists cost and are made of, with the leaderboard's name for each.
 COSTS = {"train_seconds": "seconds", "coverage": "coverage", "novelty": "novelty", "popularity_bias": "popularity bias"}
 RUN_COLUMNS = ["run", "arm", "model", "factors", "seed", "validation", *COSTS]
+CURVE_COLUMNS = ["run", "epoch", "hr", "ndcg"]
 MISSING_COLUMNS = ["run", "arm", "factors", "seed", "why"]
 VALIDATION = "validation NDCG@10"
 SHORT_TABLE_ROWS = 12
@@ -86,6 +87,8 @@ class Results:
     run_notes: tuple[str, ...] = ()
     # For a recorded study, the groups that can be passed on without the data.
     recorded_groups: pd.DataFrame | None = None
+    # Validation HR@10 and NDCG@10 after each epoch, of the runs that have epochs and validation.
+    curves: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=CURVE_COLUMNS))
 
     @cached_property
     def planned_arms(self) -> list[str]:
@@ -236,6 +239,10 @@ class Results:
             means = {metric: self._means(self.measure(metric, k, protocol)) for metric in metrics}
             tables.append(pd.DataFrame({"k": k, **means}, index=self.runs.index))
         return self.runs.join(pd.concat(tables), how="inner").reset_index(drop=True)
+
+    def by_epoch(self) -> pd.DataFrame:
+        """A row for each run and epoch that was validated."""
+        return self.runs[["run", "arm", "factors", "seed"]].merge(self.curves, on="run")
 
     def leaderboard(self, k: int = K, protocol: str | None = None) -> pd.DataFrame:
         """Means over seeds, best NDCG first. A grid over numbers is in the order of its validation scores."""
