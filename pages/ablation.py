@@ -16,12 +16,6 @@ VERDICT_COLOURS = {
     claims.UNSUPPORTED: "orange",
     claims.CONTRADICTED: "red",
 }
-MARKS = {
-    api.BETTER: ":blue[:material/arrow_upward:]",
-    api.WORSE: ":red[:material/arrow_downward:]",
-    api.UNDETECTED: ":gray[:material/remove:]",
-    api.TOO_FEW_SEEDS: ":gray[:material/question_mark:]",
-}
 
 
 def first_arms(found: Results) -> list[str]:
@@ -75,7 +69,7 @@ def differences(found: Results, measure: Measure) -> None:
         # A cell of the map leads here with its arm named.
         is_asked_for = row["name"] == st.query_params.get("arm")
         text = f"**{plain(sentence)}**" if is_asked_for else plain(sentence)
-        st.markdown(f"{MARKS[row['verdict']]} {text}")
+        st.markdown(f"{study_panel.MARKS[row['verdict']]} {text}")
     widgets.section("The arms side by side")
     widgets.table(study_panel.with_short_names(comparison.table, found))
     with st.container(horizontal=True):
@@ -146,7 +140,23 @@ def papers_claims(found: Results, measure: Measure) -> None:
         labelled = table.assign(**found.about(measure.protocol), notes=notes)
         widgets.download("CSV", partial(exports.to_csv, labelled), "claims.csv")
         widgets.download("LaTeX", partial(exports.to_latex, table, notes), "claims.tex")
+    head_start(found)
     study_panel.about(compare(found, measure, study_panel.arms_in_address(found, first_arms(found))))
+
+
+def head_start(found: Results) -> None:
+    """Beside the verdicts, where a study of the same data has trained both models as the paper does."""
+    race = api.head_start.recorded_on(found.plan.data_key)
+    if race is None:
+        return
+    widgets.section("Under the paper's own settings, does the lead last?")
+    words, picture = st.columns([2, 3], gap="large")
+    with words:
+        for sentence in api.head_start.findings(race):
+            st.markdown(plain(sentence))
+        st.caption(f"**Recorded.** {plain(race.provenance)}")
+    with picture:
+        study_panel.figure(api.curves(race, "epoch"), "head-start")
 
 
 def tuning(found: Results, measure: Measure) -> None:

@@ -1,6 +1,7 @@
 """Reading, recording and judging a study."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from tcncf import api
 from tcncf.core.errors import UserError
 from tcncf.core.registry import register
 from tcncf.studies import claims, results
+from tcncf.studies.tables import CURVE_COLUMNS
 
 PAPERS = [*claims.TABLE_2, *claims.RIVALS]
 
@@ -47,6 +49,30 @@ def test_every_metric_is_the_runs_own_under_each_question_and_after_recording(cl
             found.leaderboard(10, "sampled")
     if split == "new-items":
         assert "at chance" in " ".join(recorded.notes)
+
+
+def test_curves_by_epoch_are_the_runs_own_and_are_recorded(clubs, tmp_path):
+    found = api.results_of(run_here(api.plan_study(clubs, ["ncf", "tcncf", "ease"], [4], 2, epochs=3)))
+    api.record_study(found, tmp_path / "recorded")
+    runs = found.runs.loc[found.runs["arm"] == "ncf", "run"]
+    own = np.mean([[epoch.ndcg for epoch in api.open_run(run).record.history] for run in runs], axis=0)
+    for study in (found, tmp_path / "recorded"):
+        lines = {trace.name: trace for trace in api.curves(study, "epoch").data if trace.name}
+        assert set(lines) == {"ncf", "tcncf"} and lines["ncf"].x == (1, 2, 3)
+        assert lines["ncf"].y == pytest.approx(own, abs=1e-5)
+    with pytest.raises(UserError, match="only HR@10 and NDCG@10"):
+        api.curves(found, "epoch", protocol="full")
+    with pytest.raises(UserError, match="no curve by epoch"):
+        api.curves(found, "epoch", arms=["ease"])
+
+
+def test_a_head_start_is_told_from_the_curves():
+    found = planted(["ncf", "tcncf"], lambda arm, factors: 0.1, seeds=1)
+    ndcg = {"study-0": [0.2, 0.25, 0.4, 0.41], "study-1": [0.21, 0.3, 0.38]}
+    points = [(run, epoch, 0.0, value) for run in ndcg for epoch, value in enumerate(ndcg[run], 1)]
+    lead, best, test = api.head_start.findings(replace(found, curves=pd.DataFrame(points, columns=CURVE_COLUMNS)))
+    assert "after 2 epochs: +20.0%" in lead and "After 3 it stands at -5.0%" in lead
+    assert "tcncf has 0.380 (epoch 3) and ncf 0.410 (epoch 4)" in best and "from one seed" in test
 
 
 def test_a_missing_run_is_named_in_every_export(clubs, tmp_path, command):

@@ -15,7 +15,7 @@ from tcncf.evaluation.statistics import (
     Sample,
     difference,
 )
-from tcncf.studies import claims, results, statistics
+from tcncf.studies import claims, head_start, results, statistics
 from tcncf.studies.arms import named_settings, short_names
 from tcncf.studies.results import is_recorded, recorded_studies
 from tcncf.studies.statistics import MIN_GROUP, ONE_SEED, Comparison
@@ -41,6 +41,7 @@ __all__ = [
     "claims",
     "compare",
     "difference",
+    "head_start",
     "is_recorded",
     "metric_label",
     "named_settings",
