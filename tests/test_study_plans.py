@@ -121,6 +121,9 @@ def test_an_edit_to_training_code_or_a_plug_in_gives_new_runs_and_one_to_a_page_
     assert ncf in runs_of(first) and own not in runs_of(first)
     last = after_editing(package / "training" / "losses" / "bce.py")
     assert ncf not in runs_of(last) and last.searches[0].id != first.searches[0].id
+    for file in ("trends.py", "content.py"):
+        before, last = last, after_editing(package / "data" / file)
+        assert not set(runs_of(before)) & set(runs_of(last))
     with pytest.raises(UserError, match="has changed since this study was planned"):
         dispatch.run_study(studies.create(first))
 

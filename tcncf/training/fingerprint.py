@@ -14,10 +14,12 @@ _PACKAGE = Path(__file__).parents[1]
 # All that lies between a stored data set and a run's ranks. Pages, charts and readers do not.
 TRAINING_CODE = (
     "data/attributes.py",
+    "data/content.py",
     "data/history.py",
     "data/split.py",
     "data/splits/*.py",
     "data/training_data.py",
+    "data/trends.py",
     "models/**/*.py",
     "training/**/*.py",
     "evaluation/measuring.py",
