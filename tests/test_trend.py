@@ -14,6 +14,12 @@ from tcncf.models.scoring import Scorer
 from tcncf.training.fitting import summaries
 
 
+@given(st.sets(st.integers(0, 256)))
+def test_positions_are_those_of_a_search(keys):
+    keys, values = np.array(sorted(keys), np.int64), np.arange(257)
+    assert trends.Positions(keys, 257).of(values).tolist() == (np.searchsorted(keys, values, "right") - 1).tolist()
+
+
 @given(st.integers(0, 1000), st.sampled_from([4, 512]))
 def test_the_counts_are_the_decayed_sums_of_whole_ticks_strictly_before(seed, ticks):
     random = np.random.default_rng(seed)
