@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from tcncf.core.errors import UserError
 from tcncf.data.attributes import tags
@@ -143,6 +142,8 @@ class LikeMinded:
     @cached_property
     def _damping(self) -> tuple[np.ndarray, np.ndarray]:  # each (users, patterns)
         """The leading eigenvectors of XX', and each of them times the share of it that the penalty takes away."""
+        from sklearn.utils.extmath import randomized_svd  # takes a second to import
+
         chosen = self.train.matrix @ sparse.diags_array(np.sqrt(self.rarity))  # X
         patterns, strengths, _ = randomized_svd(chosen, min(PATTERNS, *chosen.shape), n_iter=2, random_state=0)
         penalty = RIDGE * self.rarity[self.train.item].sum() / self.train.n_users
