@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -116,7 +117,7 @@ def trade_offs() -> None:
     st.caption("Each point is one factor size, averaged over seeds. Point at it to see which.")
 
 
-views = {
+views: dict[str, Callable[[], None]] = {
     "By factor size": by_size,
     "By k": by_k,
     "By epoch": by_epoch,

@@ -50,7 +50,7 @@ def _product_by_onednn(left: Tensor, right: Tensor) -> Tensor:
     """left @ right, where `left` is a transpose that oneDNN's linear layer would have to copy."""
     if not HAS_EXACT_SWITCH:
         return left @ right
-    switch = torch.backends.mkldnn.matmul
+    switch = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     before, switch.fp32_precision = switch.fp32_precision, "bf16"
     try:
         return left @ right
