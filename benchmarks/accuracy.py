@@ -1,25 +1,16 @@
 """Test accuracy with settings fixed beforehand, as rows of Markdown tables.
 
-python benchmarks/accuracy.py question future|new-items SOURCE [--least N]
 python benchmarks/accuracy.py next-item ML_1M [--models A,B]
 python benchmarks/accuracy.py given NCF_SPLIT
 """
 
-import os
-import tempfile
 import time
 from typing import Any
 
 import typer
+from measure import in_new_workspace
 
 import tcncf
-
-# For each question: the preset made for it, and its rivals.
-CONTESTS = {
-    "future": ("tcncf-trend", ["popularity", "trending", "ease", "ease-trend"]),
-    "new-items": ("tcncf-content", ["popularity", "content-knn"]),
-}
-RIVALS_TRIALS = 8
 
 cli = typer.Typer(add_completion=False)
 
@@ -32,16 +23,6 @@ def row(data: tcncf.Dataset, model: str, **settings: Any) -> None:
     ]
     cells = [data.name, model, str(settings), *scores, f"{time.process_time() - start:.0f} s of one core"]
     print("|", " | ".join(cells), "|", flush=True)
-
-
-@cli.command()
-def question(split: str, source: str, least: int = 1) -> None:
-    """Ours with its defaults, against rivals that are tuned on this very data."""
-    data = tcncf.load(source, min_per_user=least, min_per_item=least, quiet=True)
-    ours, rivals = CONTESTS[split]
-    row(data, ours, split=split, factors=32)
-    results = tcncf.study(data, rivals, seeds=1, trials=RIVALS_TRIALS, split=split)
-    print(results.leaderboard(10, "full")[["arm", "HR@10", "NDCG@10"]].to_string(index=False), flush=True)
 
 
 @cli.command()
@@ -62,6 +43,4 @@ def given(source: str) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as workspace:
-        os.environ["TCNCF_HOME"] = workspace
-        cli()
+    in_new_workspace(cli)

@@ -6,8 +6,6 @@ python benchmarks/lists.py speed ML_1M --models tcncf,ease --epochs 2
 `picks` uses only what the first release offered, so it measures that too, with PYTHONPATH set to a copy of it.
 """
 
-import os
-import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
+from measure import in_new_workspace
 
 import tcncf
 
@@ -133,6 +132,4 @@ def trained(data: Any, model: str, epochs: int, **settings: Any) -> Any:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as workspace:
-        os.environ["TCNCF_HOME"] = workspace
-        cli()
+    in_new_workspace(cli)

@@ -6,7 +6,6 @@ PYTHONPATH=tests python benchmarks/pages.py classroom
 
 import os
 import re
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +13,7 @@ from statistics import median
 
 import typer
 from browser import CHROMIUM, FLAGS, serving, settled
+from measure import in_new_workspace
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import tcncf
@@ -137,6 +137,4 @@ def classroom(visitors: int = 20) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as workspace:
-        os.environ["TCNCF_HOME"] = workspace
-        cli()
+    in_new_workspace(cli)

@@ -5,8 +5,6 @@ python benchmarks/reasons.py retrain sample --models tcncf,ease
 """
 
 import copy
-import os
-import tempfile
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ import pandas as pd
 import torch
 import typer
 from lists import K, print_row, rows_of, trained, with_rows
+from measure import in_new_workspace
 from scipy import sparse
 from scipy.stats import spearmanr
 
@@ -155,6 +154,4 @@ def _rank(recommender: Any, user: str, item: str, taken: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as workspace:
-        os.environ["TCNCF_HOME"] = workspace
-        cli()
+    in_new_workspace(cli)

@@ -1,66 +1,47 @@
-"""Speed and memory, as ratios measured in one run on an idle machine.
+"""Speed, as ratios measured in one run on an idle machine.
 
 python benchmarks/speed.py recbole ML_1M PYTHON    (PYTHON has benchmarks/recbole-requirements.txt installed)
+python benchmarks/speed.py release ML_1M CHECKOUT  (CHECKOUT holds an earlier version's code)
+python benchmarks/speed.py busy ML_1M
 python benchmarks/speed.py stages ML_1M
-python benchmarks/speed.py scale ML_1M
 """
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import typer
+from measure import Finished, command, in_new_workspace, seconds_of, shell
 
-from tcncf.core.cores import cores
-from tcncf.data import sources, synthetic
+from tcncf.data import sources
 from tcncf.data.split import Split
 from tcncf.data.splits import split_of
-from tcncf.evaluation import ranks as evaluation
 from tcncf.models import hardware
-from tcncf.models.scoring import Scorer
 from tcncf.training import defaults
 from tcncf.training.fitting import Fit
-from tcncf.workspace import datasets
 
 TARGET_HR = 0.68
-LARGE = {
-    "ten million": synthetic.Recipe(users=60_400, items=37_060, history=166),
-    "sparse": synthetic.Recipe(users=100_000, items=50_000, history=20, noise=0.6),
-}
+SEEDS = {"sample": 6, "MovieLens-1M": 3}
 
 cli = typer.Typer(add_completion=False)
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def ncf_fit(split: Split, **chosen: Any) -> Fit:
-    """Trained on every core, as RecBole is, for the default epochs, unless `chosen` says otherwise."""
-    fit = Fit(defaults.settings_for(split.source, "ncf", threads=cores(), **chosen), split)
+def trained(split: Split, model: str, **chosen: Any) -> Fit:
+    fit = Fit(defaults.settings_for(split.source, model, **chosen), split)
     with hardware.training_mode(fit.settings.threads):
+        fit.prepare()
         list(fit.epochs())
     return fit
 
 
-def train_command(*words: str) -> tuple[dict[str, Any], float, float]:
-    """Its JSON, its seconds from start to exit, and its peak memory in GB."""
-    start, command = time.perf_counter(), [sys.executable, "-m", "tcncf", "train", *words, "--json"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    assert process.stdout
-    output, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
-    return json.loads(output), time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+def epoch_seconds(fit: Fit) -> float:
+    return median(epoch.seconds for epoch in fit.history)
 
 
 @cli.command()
@@ -74,22 +55,18 @@ def recbole(source: str, python: str) -> None:
     np.savez(folder / "held_out.npz", users=split.validation.users, candidates=split.validation.candidates)
 
     def theirs(*arguments: float) -> dict[str, list[float]]:
-        command = [
-            python,
-            str(Path(__file__).resolve().with_name("recbole_neumf.py")),
-            str(folder),
-            *map(str, arguments),
-        ]
-        return json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.splitlines()[-1])
+        line = [python, str(Path(__file__).resolve().with_name("recbole_neumf.py")), str(folder), *map(str, arguments)]
+        done = subprocess.run(line, cwd=folder, env=shell(), capture_output=True, check=True)
+        return json.loads(done.stdout.splitlines()[-1])
 
     print("| factors | ours | RecBole, its batch | ratio | RecBole, our batch | ratio |")
     for factors in (8, 16, 32, 64):
-        fit = ncf_fit(split, factors=factors, epochs=5)
-        ours = median(epoch.seconds for epoch in fit.history)
+        fit = trained(split, "ncf", factors=factors, epochs=5)
+        ours = epoch_seconds(fit)
         # RecBole counts a batch in rows, negatives included.
         others = [theirs(factors, batch, 1)["epoch_seconds"][0] for batch in (0, 5 * fit.settings.batch)]
         print(f"| {factors} | {ours:.2f} s |", *(f"{s:.1f} s | {s / ours:.1f} |" for s in others), flush=True)
-    history, other = ncf_fit(split, epochs=6).history, theirs(16, 0, 30, TARGET_HR)
+    history, other = trained(split, "ncf", epochs=6).history, theirs(16, 0, 30, TARGET_HR)
     epochs = next(epoch.number for epoch in history if (epoch.hr or 0) >= TARGET_HR)
     ours, slow = sum(epoch.seconds for epoch in history[:epochs]), sum(other["epoch_seconds"])
     print(
@@ -99,39 +76,52 @@ def recbole(source: str, python: str) -> None:
 
 
 @cli.command()
-def stages(source: str) -> None:
-    print(f"Loading: {seconds_of(lambda: sources.load(source)):.2f} s")
-    split = split_of(sources.load(source))
-    fit = ncf_fit(split, epochs=3)
-    epoch, model, test = median(epoch.seconds for epoch in fit.history), fit.trainer.model, split.test
-    assert test is not None
-    sampled = seconds_of(lambda: evaluation.sampled_ranks(evaluation.sampled_scores(Scorer(model, test.history), test)))
-    full = seconds_of(lambda: evaluation.full_ranks(Scorer(model, test.history), test, lambda done: None))
-    print(f"Sampled evaluation: {sampled:.3f} s, {sampled / epoch:.3f} of an epoch. Full ranking: {full:.2f} s")
-    (ncf, ncf_wall, _), (three, wall, _) = (train_command(source, "--model", name) for name in ("ncf", "tcncf"))
-    print(f"Training: ncf {ncf['train_seconds']:.1f} s, tcncf {three['train_seconds']:.1f} s", end=", ")
-    print(f"ratio {three['train_seconds'] / ncf['train_seconds']:.2f}. Whole command: {ncf_wall:.1f} s, {wall:.1f} s")
+def release(source: str, checkout: str) -> None:
+    """The two versions take turns, each with its own defaults."""
+    earlier = {"PYTHONPATH": checkout, "TCNCF_HOME": str(Path(os.environ["TCNCF_HOME"]) / "earlier")}
+
+    def both(*words: object) -> tuple[Finished, Finished]:
+        return command("train", *words, "--json"), command("train", *words, "--json", **earlier)
+
+    def accuracy(runs: tuple[Finished, ...], protocol: str) -> str:
+        tests = [run.json["test"][protocol] for run in runs]
+        return " / ".join(f"{mean(test[metric] for test in tests):.4f}" for metric in ("hr@10", "ndcg@10"))
+
+    print("| default run | now | earlier | ratio | sampled: now | earlier | full: now | earlier |")
+    for name, data in (("sample", "sample"), ("MovieLens-1M", source)):
+        now, then = zip(*(both(data, "--seed", seed) for seed in range(SEEDS[name])), strict=True)
+        new, old = (median(run.seconds for run in runs) for runs in (now, then))
+        scores = [accuracy(runs, protocol) for protocol in ("sampled", "full") for runs in (now, then)]
+        print(f"| {name} | {new:.1f} s | {old:.1f} s | {old / new:.2f} | {' | '.join(scores)} |", flush=True)
+    runs = both(source, "--model", "ncf", "--paper", "--factors", 64, "--epochs", 1)
+    new, old = (run.json["epoch_seconds"][0] for run in runs)
+    print(f"An ncf epoch under --paper, at 64 factors: {new:.1f} s against {old:.1f} s, ratio {old / new:.1f}")
 
 
 @cli.command()
-def scale(source: str) -> None:
-    print("| data | users x items | interactions | microseconds per interaction and epoch | ratio | preparing | peak |")
-    base = 0.0
-    for name, recipe in {"MovieLens-1M": None, **LARGE}.items():
-        stored = datasets.save(synthetic.generate(recipe) if recipe else sources.load(source))
-        run, _, peak = train_command(stored.key, "--epochs", "2")
-        size, epochs = stored.size, run["epoch_seconds"]
-        each = 1e6 * epochs[-1] / size.interactions
-        base = base or each
-        print(
-            f"| {name} | {size.users:,} x {size.items:,} | {size.interactions:,} | {each:.2f} | {each / base:.2f} |",
-            end=" ",
-        )
-        print(f"{run['train_seconds'] - sum(epochs):.0f} s | {peak:.1f} GB |", flush=True)
-    print(f"MovieLens-1M at 64 factors: {train_command(source, '--epochs', '1', '--factors', '64')[2]:.1f} GB")
+def busy(source: str) -> None:
+    """An epoch with the default threads, over one with a single thread."""
+    split = split_of(sources.load(source))
+    for model in ("tcncf", "ncf"):
+        alone = epoch_seconds(trained(split, model, epochs=3, threads=1))
+        idle = epoch_seconds(trained(split, model, epochs=3))
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other_program:
+            try:
+                shared = epoch_seconds(trained(split, model, epochs=3))
+            finally:
+                other_program.kill()
+        print(f"{model}: {alone:.2f} s on one thread; idle {idle / alone:.2f}; one core busy {shared / alone:.2f}")
+
+
+@cli.command()
+def stages(source: str) -> None:
+    print(f"Loading: {seconds_of(lambda: sources.load(source)):.2f} s")
+    split = split_of(sources.load(source))
+    for factors in (16, 64):
+        fit = trained(split, "tcncf", factors=factors, epochs=1)
+        with hardware.training_mode(fit.settings.threads):
+            print(f"tcncf at {factors} factors: ranking every item for every user {seconds_of(fit.test):.1f} s")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as workspace:
-        os.environ["TCNCF_HOME"] = workspace
-        cli()
+    in_new_workspace(cli)
