@@ -18,7 +18,7 @@ from tcncf.core.progress import Report
 from tcncf.core.registry import register
 from tcncf.core.settings import Between, Setting, Settings
 from tcncf.data.training_data import TrainingData
-from tcncf.models import hardware, recipe
+from tcncf.models import recipe
 from tcncf.models.batch import Items, Users
 from tcncf.models.layers import Vectors, dot, softmax_loss
 from tcncf.models.memory import remembered
@@ -83,7 +83,7 @@ class Block(nn.Module):
     "model",
     "sasrec",
     "Self-attention over the user's last items.",
-    [recipe.FACTORS, BLOCKS, LENGTH, DROPOUT, RATE, recipe.BATCH, recipe.BFLOAT16, *recipe.OF_EPOCHS],
+    [recipe.FACTORS, BLOCKS, LENGTH, DROPOUT, RATE, recipe.BATCH, *recipe.OF_EPOCHS],
     colour="#1B9E77",
     marker="star-square",
     place=25,
@@ -136,11 +136,10 @@ class SASRec(SelfTrained):
         n_items = self.data.n_items
         is_real = (targets < n_items).flatten().nonzero().squeeze(1)
         rivals = torch.from_numpy(random.choice(n_items, min(n_items, NEGATIVES), replace=False))
-        with torch.autocast("cpu", enabled=hardware.uses_bfloat16(self.settings)):
-            states = self.encode(inputs).flatten(0, 1).index_select(0, is_real)  # (targets, f)
-            rival_logits = self.item_embedding(rivals) @ states.T  # (rivals, targets)
+        states = self.encode(inputs).flatten(0, 1).index_select(0, is_real)  # (targets, f)
+        rival_logits = self.item_embedding(rivals) @ states.T  # (rivals, targets)
         positive = (states * self.item_embedding(targets.flatten()[is_real])).sum(1)
-        return softmax_loss(positive, rival_logits.float()).mean()
+        return softmax_loss(positive, rival_logits).mean()
 
     def _batches(self, random: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
         """Each history is cut into windows from its end. A batch has windows of like length, to save padding."""
