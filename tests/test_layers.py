@@ -107,6 +107,18 @@ def test_a_linear_layer_keeps_all_of_float32s_precision(has_bias, x_learns):
     assert torch.backends.mkldnn.matmul.fp32_precision == before
 
 
+def test_a_pair_layer_over_many_users():
+    torch.manual_seed(0)
+    users = Rows(np.sort(np.random.default_rng(0).integers(700, size=1000)), CPU)
+    items = Rows(np.random.default_rng(1).integers(600, size=(2, 1000)), CPU)
+    p, q = torch.randn(700, 3, requires_grad=True), torch.randn(600, 2, requires_grad=True)
+    layer = PairLinear(3, 2, 4)
+    assert len(users.distinct[0].array) > len(np.unique(users.array))
+    weight = torch.cat([layer.of_user.weight, layer.of_item.weight], dim=1)
+    plain = linear(torch.cat([p[users.index].expand(2, -1, -1), q[items.index]], dim=-1), weight, layer.of_user.bias)
+    assert_same(layer(Concatenation(Vectors(p, users), Vectors(q, items))), plain, [p, q, *layer.parameters()])
+
+
 def test_the_softmax_loss():
     logits = torch.randn(5, 3, requires_grad=True)
     assert_same(softmax_loss(logits[0], logits[1:]), -logits.log_softmax(0)[0], [logits])

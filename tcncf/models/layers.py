@@ -82,7 +82,7 @@ def weighted_sum(vectors: Vectors, weights: Tensor) -> Tensor:  # (n, B, d), (n,
 
 
 class Linear(nn.Linear):
-    """W x + b, for inputs of the same shape at every step, such as a whole table."""
+    """W x + b, for inputs whose shapes repeat from step to step, such as a whole table."""
 
     def forward(self, x: Tensor) -> Tensor:
         return kernels.linear(x, self.weight, self.bias)
@@ -100,7 +100,7 @@ class PairLinear(nn.Module):
 
     def __init__(self, user_width: int, item_width: int, outputs: int) -> None:
         super().__init__()
-        self.of_user = nn.Linear(user_width, outputs)
+        self.of_user = Linear(user_width, outputs)
         self.of_item = Linear(item_width, outputs, bias=False)
 
     def forward(self, pair: Concatenation) -> Tensor:  # (n, B, outputs)

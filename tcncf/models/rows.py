@@ -12,6 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+# oneDNN compiles and keeps a kernel for each shape, so a large count of rows is rounded up to a usual one.
+USUAL_COUNTS_FROM = 256
+COUNT_STEP = 64
+
 
 class _ByTableRow(NamedTuple):
     """A batch's indices, grouped by the table row that they name."""
@@ -54,10 +58,12 @@ class Rows:
 
     @cached_property
     def distinct(self) -> tuple["Rows", "Rows"]:
-        """One row for each run of equal indices, and the run that each index is in."""
+        """One row for each run of equal indices, perhaps with spare ones after them, and the run of each index."""
         begins_run = np.diff(self.array, prepend=-1) != 0
-        device = self.index.device
-        return Rows(self.array[begins_run], device), Rows(begins_run.cumsum() - 1, device)
+        firsts, device = self.array[begins_run], self.index.device
+        if len(firsts) > USUAL_COUNTS_FROM:
+            firsts = np.pad(firsts, (0, -len(firsts) % COUNT_STEP), mode="edge")
+        return Rows(firsts, device), Rows(begins_run.cumsum() - 1, device)
 
     @cached_property
     def copied_out(self) -> "Rows":

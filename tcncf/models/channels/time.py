@@ -9,7 +9,7 @@ from tcncf.data.training_data import TrainingData
 from tcncf.models import recipe
 from tcncf.models.batch import Items, Users
 from tcncf.models.channel import DotProductChannel, Drawing, channel
-from tcncf.models.layers import Bias, Embedding, dot, weighted_sum
+from tcncf.models.layers import Bias, Embedding, Linear, dot, weighted_sum
 from tcncf.models.memory import remembered
 
 WINDOW = 20
@@ -31,7 +31,7 @@ class Time(DotProductChannel):
         self.width = width = settings.factors
         self.item_embedding = Embedding(data.n_items, width)
         self.recent_embedding = Embedding(data.n_items + 1, width)  # the last row stands for "nothing yet"
-        self.tower = nn.Sequential(nn.Linear(len(DECAYS) * width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+        self.tower = nn.Sequential(Linear(len(DECAYS) * width, 2 * width), nn.ReLU(), Linear(2 * width, width))
         self.item_bias = Bias(data.n_items)
         self.bias = nn.Parameter(torch.zeros(()))
         weights = torch.tensor(DECAYS)[:, None, None] ** torch.arange(WINDOW)[:, None]  # (3, window, 1)
