@@ -83,7 +83,7 @@ def test_the_findings_follow_the_recorded_columns(recorded):
     api.record_study(planted_column(changes, split="future", data="shop"), recorded / "future")
     api.record_study(planted(["ncf", "ease"], lambda arm, factors: 0.1), recorded / "no column")
     helps, paper, hurts = api.map_findings()
-    assert helps.startswith("What adds most to NCF's NDCG@10: for the future, the trend channel (+")
+    assert helps.startswith("What adds most to NCF's NDCG@10: for the future, the trend channel (from 0.")
     assert "the AIP channel makes no detectable difference in 2 tests" in paper
     assert hurts.startswith("A part can also hurt: for the future, the time channel costs") and "on shop" in hurts
     with pytest.raises(UserError, match="not a column"):
