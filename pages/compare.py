@@ -24,7 +24,7 @@ metrics = ["hr", "ndcg" if measure.metric == "hr" else measure.metric]
 def first_arms() -> list[str]:
     of_the_paper = [arm for arm in found.planned_arms if arm in PAPERS_FIGURE]
     wants_all = not found.is_recorded and len(found.planned_arms) <= MOST_ARMS_AT_FIRST
-    is_papers_figure = found.question == "last" and len(of_the_paper) > 1
+    is_papers_figure = found.question == "last" and len(of_the_paper) > 1 and not api.is_map_study(found.plan)
     return of_the_paper if is_papers_figure and not wants_all else found.planned_arms
 
 

@@ -45,14 +45,13 @@ def _what_helps(tiles: list[_Tile]) -> str:
 
 
 def _gain(best: _Tile, asked: list[_Tile]) -> str:
-    """From what to what. On new items NCF scores at chance, so a percentage would say little."""
+    verdicts = [tile.effect.verdict for tile in asked if tile.effect.part == best.effect.part]
+    if len(verdicts) > 1:
+        return f"better on {verdicts.count(BETTER)} of {len(verdicts)} data sets"
+    # Not a percentage, which says little where NCF scores at chance.
     found = best.effect.found
     assert found is not None
-    change = f"from {found.reference:.3f} to {found.reference + found.difference:.3f} on {best.data}"
-    verdicts = [tile.effect.verdict for tile in asked if tile.effect.part == best.effect.part]
-    if len(verdicts) == 1:
-        return change
-    return f"better on {verdicts.count(BETTER)} of {len(verdicts)} data sets; {change}"
+    return f"from {found.reference:.3f} to {found.reference + found.difference:.3f} on {best.data}"
 
 
 def _of_the_paper(tiles: list[_Tile]) -> str:

@@ -96,6 +96,8 @@ def _winners(columns: list[MapColumn], key: str) -> None:
                 "Open",
                 key=f"{key}_{column.results.question}",
                 type="tertiary",
+                icon=":material/chevron_right:",
+                icon_position="right",
                 help="Every rival against ours, with intervals.",
                 on_click=_open_comparison,
                 args=(column, outcome.rival, outcome.ours, outcome.rivals),
