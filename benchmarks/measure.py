@@ -37,14 +37,9 @@ def seconds_of(work: Callable[[], object]) -> float:
 def command(*words: object, **environment: str) -> Finished:
     """`tcncf WORDS`, from start to exit, as a user's shell would run it."""
     line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-P", "-m", "tcncf", *map(str, words)]
-    done = subprocess.run(line, capture_output=True, check=True, env=shell() | environment)
+    done = subprocess.run(line, capture_output=True, check=True, env=os.environ | environment)
     seconds, kilobytes = done.stderr.splitlines()[-1].split()
     return Finished(done.stdout, float(seconds), int(kilobytes) * 1024 / 1e9)
-
-
-def shell() -> dict[str, str]:
-    """Our environment, less what importing tcncf has added, which must not change a rival's or a release's speed."""
-    return {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
 
 
 def in_new_workspace(main: Callable[[], object]) -> None:

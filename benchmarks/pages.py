@@ -1,23 +1,26 @@
 """How long the app makes people wait, in Chromium on the machine that also serves and trains.
 
-PYTHONPATH=tests python benchmarks/pages.py timings ML_1M
+PYTHONPATH=tests python benchmarks/pages.py train
+PYTHONPATH=tests python benchmarks/pages.py browse
+PYTHONPATH=tests python benchmarks/pages.py lists SOURCE...    (ten-million is generated)
 PYTHONPATH=tests python benchmarks/pages.py classroom
 """
 
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from statistics import median
 
 import typer
 from browser import CHROMIUM, FLAGS, serving, settled
+from large import ten_million
 from measure import in_new_workspace
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import tcncf
-from tcncf.data import synthetic
 
 # Milliseconds from the last click or key until the page's script has run and the result is in the document.
 _WATCH = """() => {
@@ -32,6 +35,13 @@ _WATCH = """() => {
 }"""
 
 FIRST_MATCH = ".st-key-matches_liked button"
+# Before pressing a button on a new page.
+READING_MILLISECONDS = 2000
+TRAINING_EVENTS = {
+    "something moves": "document.querySelector('.st-key-status')",
+    "the first point": "document.querySelector('.st-key-curve_ndcg svg path[transform]')",
+    "the results": "document.body.textContent.includes('Test, sampled')",
+}
 
 cli = typer.Typer(add_completion=False)
 
@@ -60,7 +70,7 @@ def repeated(label: str, page: Page, act: Callable[[int], object], times: int = 
 
 
 def typed(page: Page, role: str, name: str, text: object) -> None:
-    page.get_by_role(role, name=name, exact=True).fill(str(text))  # type: ignore[arg-type]
+    page.get_by_role(role, name=re.compile(f"^{name}")).fill(str(text))  # type: ignore[arg-type]
     page.keyboard.press("Enter")
 
 
@@ -73,51 +83,76 @@ def go(page: Page, name: str, chart: bool = False) -> None:
     page.wait_for_timeout(800)
 
 
-@cli.command()
-def timings(ml_1m: str, screenshot: str = "") -> None:
-    with serving(os.environ["TCNCF_HOME"]) as server, sync_playwright() as playwright:
+@contextmanager
+def app(*options: str) -> Iterator[Callable[[str], Page]]:
+    """A new server, and a function that opens one of its addresses in a new browser window."""
+    with serving(os.environ["TCNCF_HOME"], *options) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        page = opened(browser, f"{server.url}/train")
+        yield lambda address: opened(browser, server.url + address)
+
+
+@cli.command()
+def train(times: int = 5) -> None:
+    """The default run, each time as the first of a new server."""
+    waits: dict[str, list[float]] = {event: [] for event in TRAINING_EVENTS}
+    for _ in range(times):
+        with app() as visit:
+            page = visit("/train")
+            page.wait_for_timeout(READING_MILLISECONDS)
+            start = time.perf_counter()
+            page.get_by_role("button", name="Start training").click()
+            for event, condition in TRAINING_EVENTS.items():
+                page.wait_for_function(condition, polling=50)
+                waits[event].append(time.perf_counter() - start)
+        tcncf.delete_runs(tcncf.runs())
+    for event, seconds in waits.items():
+        print(f"Default run, {event}: median {median(seconds):.1f} s, worst {max(seconds):.1f} s")
+
+
+@cli.command()
+def browse() -> None:
+    """The pages that need no run."""
+    with app() as visit:
         start = time.perf_counter()
-        page.get_by_role("button", name="Start training").click()
-        for event, selector in (("moves", ".st-key-status"), ("first point", ".st-key-curve_hr svg path[transform]")):
-            page.locator(selector).first.wait_for(state="attached")
-            print(f"Default run, {event}: {time.perf_counter() - start:.1f} s")
-        pill = page.get_by_role("button", name="MLP", exact=True)
-        repeated("A control while it trains", page, lambda n: pill.click(), 6)
-        page.get_by_text("Test, sampled").wait_for()
-        print(f"Default run, ends: {time.perf_counter() - start:.1f} s")
-        if screenshot:
-            page.wait_for_timeout(1000)
-            page.screenshot(path=screenshot, clip={"x": 0, "y": 0, "width": 1440, "height": 815})
-        for name in ("Compare", "Ablation"):
-            go(page, name, chart=name == "Compare")
-            if name == "Ablation":
-                page.get_by_role("tab", name="Differences").click()
-            repeated(
-                f"Redraw {name}", page, lambda n: typed(page, "spinbutton", "k", 11 + n + 5 * (name == "Ablation"))
-            )
-        for name in ("Data", "Runs", "Recommend", "Learn"):
+        page = visit("/")
+        print(f"Overview, whole, on a new server: {time.perf_counter() - start:.1f} s")
+        go(page, "Compare", chart=True)
+        repeated("Redraw Compare", page, lambda n: typed(page, "spinbutton", "k", 11 + n))
+        go(page, "Ablation", chart=True)
+        for tab in ("Differences", "Who gains", "The paper's claims", "The map"):
+            print(f"Its tab {tab}: {answer(page, page.get_by_role('tab', name=tab).click):.0f} ms")
+        for name in ("Data", "Runs", "Learn"):
             go(page, name)
         for lesson in page.locator(".st-key-lesson button").all()[1:]:
             print(f"Lesson {lesson.inner_text()}: {answer(page, lesson.click):.0f} ms")
-        huge = synthetic.generate(synthetic.Recipe(users=100_000, items=150_000, history=4, noise=1))
-        for data in (tcncf.load(ml_1m), huge):
-            page = opened(browser, f"{server.url}/recommend?run={tcncf.train(data, epochs=1).id}")
-            label = f"{len(data.users):,} users, {len(data.items):,} items"
-            repeated(f"A user's list, {label}", page, lambda n: typed(page, "textbox", "User id or name", n + 2))
+
+
+@cli.command()
+def lists(sources: list[str]) -> None:
+    """Recommend, Data and Train, with a run of one epoch on each of these."""
+    for source in sources:
+        data = tcncf.load(ten_million() if source == "ten-million" else source, quiet=True)
+        run = tcncf.train(data, epochs=1)
+        with app() as visit:
+            visit("/")  # loads what any first page would
+            for address in (f"/data?data={data.name}", f"/train?data={data.name}", f"/recommend?run={run.id}"):
+                start = time.perf_counter()
+                page = visit(address)
+                print(f"{data.name}, open {address.partition('?')[0]}: {time.perf_counter() - start:.1f} s")
+            ids = data.users.ids[1:]
+            repeated(f"{data.name}, a user's list", page, lambda n: typed(page, "textbox", "User id", ids[n]))
             answer(page, page.get_by_role("tab", name="Try it yourself").click)
-            page.get_by_role("searchbox", name="Items you like").fill("1")
-            page.get_by_text("add a word to narrow").wait_for()
-            repeated(f"A new user's list, {label}", page, lambda _: page.locator(FIRST_MATCH).first.click(), 1)
+            page.get_by_role("searchbox", name="Items you like").fill(str(data.items.titles[0])[:3])
+            page.locator(FIRST_MATCH).first.wait_for()
+            settled(page)
+            repeated(f"{data.name}, a first pick", page, lambda _: page.locator(FIRST_MATCH).first.click(), 1)
 
 
 @cli.command()
 def classroom(visitors: int = 20) -> None:
     """Everyone starts the default run on a shared app, while one more visitor uses a page."""
-    with serving(os.environ["TCNCF_HOME"], "--allow-host", "classroom.test") as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        *pages, probe = (opened(browser, f"{server.url}/train") for _ in range(visitors + 1))
+    with app("--allow-host", "classroom.test") as visit:
+        *pages, probe = (visit("/train") for _ in range(visitors + 1))
         start = time.perf_counter()
         for page in pages:
             page.get_by_role("button", name="Start training").click()

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
-from measure import Finished, command, in_new_workspace, seconds_of, shell
+from measure import Finished, command, in_new_workspace, seconds_of
 
 from tcncf.data import sources
 from tcncf.data.split import Split
@@ -56,7 +56,7 @@ def recbole(source: str, python: str) -> None:
 
     def theirs(*arguments: float) -> dict[str, list[float]]:
         line = [python, str(Path(__file__).resolve().with_name("recbole_neumf.py")), str(folder), *map(str, arguments)]
-        done = subprocess.run(line, cwd=folder, env=shell(), capture_output=True, check=True)
+        done = subprocess.run(line, cwd=folder, capture_output=True, check=True)
         return json.loads(done.stdout.splitlines()[-1])
 
     print("| factors | ours | RecBole, its batch | ratio | RecBole, our batch | ratio |")

@@ -4,13 +4,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from tcncf.core.cores import share_two_cores as _share_two_cores
 from tcncf.core.errors import UserError as UserError
 
 if TYPE_CHECKING:
     from tcncf.api import *
-
-_share_two_cores()
 
 
 def __getattr__(name: str) -> Any:

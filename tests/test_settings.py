@@ -1,8 +1,5 @@
 """A setting takes effect, or is refused."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import torch
@@ -11,9 +8,8 @@ from conftest import club_rows, fitted, with_attributes
 import tcncf
 from tcncf import UserError
 from tcncf.core import registry, resolving
-from tcncf.core.cores import SHORT_SPIN, SPIN_VARIABLE
 from tcncf.core.errors import Note
-from tcncf.models import hardware
+from tcncf.models import giving_way, hardware
 from tcncf.models.scoring import Scorer
 from tcncf.training import defaults
 
@@ -84,28 +80,15 @@ def test_switching_a_channel_changes_nothing_else(clubs):
 
 
 @pytest.mark.parametrize(
-    ("cores", "spins", "threads"),
-    [(1, SHORT_SPIN, 1), (2, SHORT_SPIN, 2), (2, "300000", 1), (4, SHORT_SPIN, 3), (64, SHORT_SPIN, 8)],
+    ("cores", "can_give_way", "threads"),
+    [(1, True, 1), (2, True, 2), (2, False, 1), (4, True, 3), (64, True, 8)],
 )
-def test_a_run_leaves_a_core_free_or_gives_way(clubs, monkeypatch, cores, spins, threads):
-    monkeypatch.setenv(SPIN_VARIABLE, spins)
+def test_a_run_leaves_a_core_free_or_gives_way(clubs, monkeypatch, cores, can_give_way, threads):
+    monkeypatch.setattr(giving_way, "CAN_GIVE_WAY", can_give_way)
     monkeypatch.setenv("TCNCF_CORES", str(cores))
     monkeypatch.setattr(defaults, "MIN_INTERACTIONS_FOR_THREADS", 0)
     assert defaults.settings_for(clubs, batch=4096).threads == threads
     assert defaults.settings_for(clubs, batch=256).threads == defaults.settings_for(clubs, paper=True).threads == 1
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems have another OpenMP")
-@pytest.mark.parametrize(
-    ("imports", "spins", "threads"), [("tcncf, torch", SHORT_SPIN, 2), ("torch, tcncf", "300000", 1)]
-)
-def test_both_cores_are_used_only_if_openmp_has_heard_of_short_spins(monkeypatch, imports, spins, threads):
-    monkeypatch.delenv(SPIN_VARIABLE, raising=False)
-    monkeypatch.setenv("OMP_DISPLAY_ENV", "verbose")
-    program = f"import {imports}; print(tcncf.core.cores.cores_for_a_run())"
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert f"GOMP_SPINCOUNT = '{spins}'" in done.stderr
-    assert int(done.stdout) == threads
 
 
 def test_a_size_given_to_a_model_without_one_is_noted(small):

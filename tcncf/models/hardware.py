@@ -11,6 +11,7 @@ import torch
 
 from tcncf.core.errors import UserError, option
 from tcncf.core.settings import Settings
+from tcncf.models.giving_way import giving_way
 
 # Options of glibc's mallopt, and how much freed memory it may keep.
 _M_TRIM_THRESHOLD = -1
@@ -63,7 +64,8 @@ def training_mode(threads: int) -> Iterator[None]:
     # Weight decay drives unused weights towards denormal numbers, on which processors crawl.
     torch.set_flush_denormal(True)
     try:
-        yield
+        with giving_way(threads):
+            yield
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from tcncf.core import registry, resolving
-from tcncf.core.cores import cores_for_a_run
+from tcncf.core.cores import cores
 from tcncf.core.errors import UserError, option
 from tcncf.core.settings import Settings
 from tcncf.data.dataset import Dataset, Size
 from tcncf.data.splits import split_of
+from tcncf.models import giving_way
 from tcncf.models.building import check_fits
 
 TUNED = Path(__file__).with_name("tuned.json")
@@ -106,9 +107,12 @@ def _of_the_paper(outline: Settings) -> dict[str, Any]:
 
 
 def _threads(size: Size, batch: int) -> int:
+    """One core stays free for other programs, unless that is half of them and our threads can give way."""
     if size.interactions < MIN_INTERACTIONS_FOR_THREADS or batch < USUAL_BATCH:
         return 1
-    return min(cores_for_a_run(), MAX_THREADS)
+    if cores() == 2 and giving_way.CAN_GIVE_WAY:
+        return 2
+    return max(1, min(cores() - 1, MAX_THREADS))
 
 
 def _batch(size: Size) -> int:
