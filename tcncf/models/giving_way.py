@@ -5,7 +5,7 @@ machine. But while another program has a core, the early thread spins on the ver
 epoch takes twelve times as long.
 
 GNU's OpenMP, which torch has on Linux, spins only briefly whenever it has more threads than there are cores. So for as
-long as the machine is busy, we keep a second team of threads, asleep. No result changes, as it would with fewer threads.
+long as the machine is busy, we keep a second team of threads, asleep. Unlike using fewer, that changes no result.
 """
 
 import sys
