@@ -32,8 +32,11 @@ def _test(data: Dataset, model: str, question: str) -> float:
     # With no epoch to choose, a rehearsal would change nothing.
     settings = defaults.settings_for(data, model, split=question, validation=False)
     fit = Fit(settings, split_of(data, settings))
-    with hardware.training_mode(settings.threads):
-        fit.prepare()
-        list(fit.epochs())
+    has_an_opinion = question != "new-items" or fit.model.scores_new_items
+    # Most of the wait is EASE's inversion, which gains from threads even on small data.
+    with hardware.training_mode(defaults.most_threads()):
+        if has_an_opinion:
+            fit.prepare()
+            list(fit.epochs())
         ranks, _ = fit.test()
     return summaries(ranks)["full"]["ndcg@10"]

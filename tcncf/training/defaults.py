@@ -81,6 +81,13 @@ def decay_scale(size: Size, batch: int) -> float:
     return math.sqrt(STEPS_PER_EPOCH / steps)
 
 
+def most_threads() -> int:
+    """One core stays free for other programs, unless that is half of them and our threads can give way."""
+    if cores() == 2 and giving_way.CAN_GIVE_WAY:
+        return 2
+    return max(1, min(cores() - 1, MAX_THREADS))
+
+
 def _suggested(size: Size, outline: Settings, chosen: dict[str, Any]) -> dict[str, Any]:
     model = registry.get("model", outline.model)
     batch = outline.batch if "batch" in chosen and "batch" in outline else _batch(size)
@@ -107,12 +114,9 @@ def _of_the_paper(outline: Settings) -> dict[str, Any]:
 
 
 def _threads(size: Size, batch: int) -> int:
-    """One core stays free for other programs, unless that is half of them and our threads can give way."""
     if size.interactions < MIN_INTERACTIONS_FOR_THREADS or batch < USUAL_BATCH:
         return 1
-    if cores() == 2 and giving_way.CAN_GIVE_WAY:
-        return 2
-    return max(1, min(cores() - 1, MAX_THREADS))
+    return most_threads()
 
 
 def _batch(size: Size) -> int:
