@@ -17,7 +17,7 @@ import tcncf
 from tcncf.core.settings import flags
 
 # Past this, studies take minutes and train nothing that a run has not timed already.
-MAX_INTERACTIONS_FOR_STUDIES = 300_000
+MAX_INTERACTIONS_FOR_STUDIES = 200_000
 ARMS = ["ncf", "ncf-ns", "ncf-aip", "tcncf"]
 TRAININGS: dict[str, dict[str, Any]] = {
     "`tcncf`, one epoch": {"epochs": 1},
