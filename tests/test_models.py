@@ -85,6 +85,24 @@ def test_a_classical_model_reads_the_validation_item_at_test_time_as_the_time_ch
     assert not torch.equal(Scorer(fit.model, fit.split.test.history)(users), Scorer(fit.model, fit.split.train)(users))
 
 
+@pytest.mark.parametrize("model", ["user-knn", "item-knn", "ease", "ease-trend", "transitions"])
+def test_a_few_items_for_many_users_never_make_a_large_table_of_all_items(clubs, model, monkeypatch):
+    fit = fitted(clubs, model)
+    history, score_all, table_sizes = fit.split.train, type(fit.model).score_all, []
+    users = np.arange(history.n_users)
+    expected = Scorer(fit.model, history)(users)[:, :2]
+
+    def watched(self, users):
+        scores = score_all(self, users)
+        table_sizes.append(scores.numel())
+        return scores
+
+    monkeypatch.setattr(type(fit.model), "score_all", watched)
+    fit.model.block_pairs = 10 * history.n_items
+    torch.testing.assert_close(Scorer(fit.model, history)(users, np.arange(2)), expected)
+    assert max(table_sizes) == fit.model.block_pairs
+
+
 def test_early_stopping_keeps_the_best_epoch(no_structure):
     fit = fitted(no_structure, "ncf", epochs=50, patience=2)
     assert len(fit.history) == fit.best_epoch + 2 < 50

@@ -34,6 +34,9 @@ class Model(nn.Module):
     def forward(self, users: Users, items: Items) -> Scores:
         raise NotImplementedError
 
+    def users_in_a_block(self, items_each: int) -> int:
+        return max(1, self.block_pairs // items_each)
+
     def terms(self, scores: Scores) -> Tensors:
         """Named parts that add up to the total."""
         return {"score": scores.total}
@@ -74,6 +77,11 @@ class SelfTrained(Model):
     def score(self, users: Users, items: Items) -> Tensor:  # (n, B)
         """Worth replacing where a few items cost less than all."""
         return self.score_all(users).T.gather(0, items.index.expand(-1, len(users.index)))
+
+    def users_in_a_block(self, items_each: int) -> int:
+        """`score_all` makes a row of every item, however few are asked for."""
+        has_score_all = type(self).score_all is not SelfTrained.score_all
+        return super().users_in_a_block(self.data.n_items if has_score_all else items_each)
 
     def forward(self, users: Users, items: Items) -> Scores:
         if items.are_new and not self.scores_new_items:

@@ -36,7 +36,7 @@ class Scorer:
         # Results go into tensors made once. A small tensor kept from every block would land among the large
         # freed ones, which glibc then cannot reuse: the process grows by gigabytes.
         width = self.history.n_items if items is None else items.shape[-1]
-        step = max(1, self.model.block_pairs // width)
+        step = self.model.users_in_a_block(width)
         results: Tensors = {}
         with remembering(self._memory):
             for first in range(0, len(users), step):
