@@ -42,6 +42,30 @@ def test_the_reference_lists_every_setting():
         assert f"| `{name}` | {field.help} |" in reference
 
 
+@pytest.mark.parametrize(
+    ("split", "heading"), [("last", "The next item"), ("future", "The future"), ("new-items", "New items")]
+)
+def test_the_maps_tables_are_the_recorded_studies(split, heading):
+    page = (ROOT / "docs/results.md").read_text("utf-8").partition(f"### {heading}")[2].partition("\n#")[0]
+    rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in page.splitlines() if line[:2] == "| "]
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for column, data in enumerate(["ml-1m", "shop", "movietweetings"], start=1):
+        written = {row[0]: row[column] for row in rows}
+        found = tcncf.results_of(f"map-{data}-{split}")
+        for arm, ndcg in found.leaderboard(10, "full")[["arm", "NDCG@10"]].to_numpy():
+            assert "," in arm or written[arm] == f"{ndcg:.3f}"
+        for _, part in tcncf.map_table(found).dropna(subset="difference").iterrows():
+            assert written[part["part"]] == with_interval(part)
+        contest = tcncf.map_winners(found).iloc[0]
+        assert written["Ours less the best rival"] == with_interval(contest)
+        assert f"{contest['our NDCG@10']:.3f} | `{contest['best rival']}` {contest['its NDCG@10']:.3f} |" in readme
+
+
+def with_interval(row):
+    text = f"{row['difference']:+.3f} ± {(row['high'] - row['low']) / 2:.3f}"
+    return f"**{text}**" if row["verdict"] in ("better", "worse") else text
+
+
 @pytest.fixture(scope="module")
 def recorded():
     return results.load(Study(results.RECORDED / "ml-1m"))
