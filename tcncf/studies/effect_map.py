@@ -148,7 +148,7 @@ def caption(shown: Sequence[Column]) -> str:
         by_budget.setdefault(column.budget, []).append(column.title)
     sentences = [CAPTION]
     for budget, titles in by_budget.items():
-        sentences.append(f"{'Each arm' if len(by_budget) == 1 else '; '.join(titles)}: {budget}.")
+        sentences.append(f"{'Budget' if len(by_budget) == 1 else '; '.join(titles)}: {budget}.")
     sentences += [f"{column.title}: {column.results.missing_note}" for column in shown if column.results.missing_note]
     reasons = dict.fromkeys(why for column in shown for why in column.results.plan.left_out.values())
     if reasons:

@@ -72,7 +72,7 @@ def _card(columns: list[MapColumn], parts: list[MapPart], key: str) -> None:
     _winners(columns, key)
     budgets = {column.question: column.budget for column in columns}
     if len(set(budgets.values())) == 1:
-        st.caption(f"Each arm: {columns[0].budget}.")
+        st.caption(f"Budget: {columns[0].budget}.")
     else:
         st.caption("  \n".join(f"**{question}**: {budget}." for question, budget in budgets.items()))
     for column in columns:
