@@ -139,7 +139,7 @@ def lists(sources: list[str]) -> None:
                 start = time.perf_counter()
                 page = visit(address)
                 print(f"{data.name}, open {address.partition('?')[0]}: {time.perf_counter() - start:.1f} s")
-            ids = data.users.ids[1:]
+            ids = data.users.ids[::-1]  # the page opens on one of the first, and asking for them again does nothing
             repeated(f"{data.name}, a user's list", page, lambda n: typed(page, "textbox", "User id", ids[n]))
             answer(page, page.get_by_role("tab", name="Try it yourself").click)
             page.get_by_role("searchbox", name="Items you like").fill(str(data.items.titles[0])[:3])
