@@ -82,7 +82,8 @@ def test_the_penalty_per_use_shrinks_dot_products(clubs):
 def test_bfloat16_needs_a_processor_that_has_it_and_costs_no_accuracy(clubs, monkeypatch):
     def losses(native, **chosen):
         monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
-        return [epoch.loss for epoch in fitted(clubs, "tcncf", factors=32, epochs=3, **chosen).history]
+        fit = fitted(clubs, "tcncf", factors=32, epochs=3, device="cpu", **chosen)
+        return [epoch.loss for epoch in fit.history]
 
     exact, halved = losses(True, bfloat16=False), losses(True)
     assert losses(False) == exact != halved

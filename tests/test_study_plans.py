@@ -133,7 +133,7 @@ def test_the_estimate_counts_trials_rehearsals_and_plug_ins(clubs):
         return estimate.seconds_left(plan_of(clubs, models, seeds=3, **options), workers=1) - estimate.START_SECONDS
 
     tcncf.load_plugin(ROOT / "examples" / "own_model.py")
-    many = {"epochs": 1000}
+    many = {"epochs": 1000, "device": "cpu"}
     assert work(["ncf"], trials=20, **many) > 4 * work(["ncf"], **many)
     assert work(["ncf"], split="future", **many) > 1.5 * work(["ncf"], split="future", validation=False, **many)
     assert work(["own-model"], factors=[128], **many) > 2 * work(["own-model"], factors=[4], **many)
@@ -142,6 +142,7 @@ def test_the_estimate_counts_trials_rehearsals_and_plug_ins(clubs):
 def test_there_is_one_process_for_each_gpu(clubs, monkeypatch):
     networks, classical = (plan_of(clubs, [model], seeds=6) for model in ("ncf", "ease"))
     monkeypatch.setenv("TCNCF_CORES", "6")
+    monkeypatch.setattr(hardware, "_gpu_problem", lambda: "torch finds none")
     on_cores = estimate.seconds_left(networks)
     monkeypatch.setattr(hardware, "_gpu_problem", lambda: None)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)

@@ -31,7 +31,7 @@ def test_it_reads_nothing_at_or_after_the_moment_it_scores(clubs):
 
     def vector(items, row):
         changed = History(history.user, items, history.n_users, history.n_items)
-        return channel.recent_taste(Users(history.user[[row]], changed, torch.device("cpu"), np.array([row])))
+        return channel.recent_taste(Users(history.user[[row]], changed, fit.model.device, np.array([row])))
 
     for row in range(history.starts[5], history.starts[6]):
         is_own_past = (history.user == 5) & (np.arange(len(history)) < row)
