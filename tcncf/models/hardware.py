@@ -8,6 +8,7 @@ from functools import cache
 
 import psutil
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tcncf.core.errors import UserError, option
 from tcncf.core.settings import Settings
@@ -69,6 +70,23 @@ def training_mode(threads: int) -> Iterator[None]:
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)
+
+
+@contextmanager
+def repeatable(place: torch.device) -> Iterator[None]:
+    """A GPU has a generator of its own, and its fastest sums add up in another order each time."""
+    if place.type != "cuda":
+        yield
+        return
+    before = torch.get_deterministic_debug_mode()
+    # "warn" lets a plug-in use an operation that has no ordered form. It leaves attention to `sdpa_kernel`.
+    torch.set_deterministic_debug_mode("warn")
+    try:
+        with torch.random.fork_rng(devices=[place]), sdpa_kernel(SDPBackend.MATH):
+            torch.cuda.manual_seed(torch.initial_seed())
+            yield
+    finally:
+        torch.set_deterministic_debug_mode(before)
 
 
 def describe(settings: Settings) -> str:

@@ -13,6 +13,7 @@ from tcncf.data.split import Split
 from tcncf.data.training_data import TrainingData
 from tcncf.evaluation import measuring, ranks
 from tcncf.models.building import build_model, seeded
+from tcncf.models.hardware import repeatable
 from tcncf.models.model import Once, SelfTrained, Tensors, is_self_trained
 from tcncf.models.scoring import Scorer
 from tcncf.training.loop import GradientTrainer
@@ -80,7 +81,7 @@ class Fit:
             number = len(self.history) + 1
             report = part_of(partial(progress, phase), number - 1, self.settings.get("epochs", 1))
             watch = Stopwatch(on_gpu=self.model.device.type == "cuda")
-            with seeded(self.settings.get("seed", 0), number):
+            with seeded(self.settings.get("seed", 0), number), repeatable(self.model.device):
                 loss = self.trainer.epoch(number, report)
             epoch = Epoch(number, *watch.read(), loss, None, None, None)
             if self.split.validation is not None:
