@@ -91,6 +91,11 @@ def test_a_run_leaves_a_core_free_or_gives_way(clubs, monkeypatch, cores, can_gi
     assert defaults.settings_for(clubs, batch=256).threads == defaults.settings_for(clubs, paper=True).threads == 1
 
 
+def test_the_papers_small_steps_stay_on_the_cpu_unless_a_gpu_is_asked_for(clubs):
+    assert defaults.settings_for(clubs, paper=True).device == "cpu"
+    assert defaults.settings_for(clubs, paper=True, device="auto").device == defaults.settings_for(clubs).device
+
+
 def test_a_size_given_to_a_model_without_one_is_noted(small):
     with pytest.warns(Note, match="factors= is left out"):
         assert "factors" not in tcncf.train(small, "ease", factors=8).record.settings

@@ -110,7 +110,8 @@ def _of_the_paper(outline: Settings) -> dict[str, Any]:
     )
     batch = round(pairs / (1 + PAPER_NEGATIVES))
     of_the_paper = {"optimiser": "sgd", "batch": batch, "rate": rate, "negatives": PAPER_NEGATIVES}
-    return nothing_of_ours | of_the_paper | {"threads": 1}
+    # Steps this small are slower on a GPU, and no faster on a second thread.
+    return nothing_of_ours | of_the_paper | {"threads": 1, "device": "cpu"}
 
 
 def _threads(size: Size, batch: int) -> int:
