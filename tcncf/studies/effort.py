@@ -30,7 +30,8 @@ PAIRS_IN_OWN_LOOP = 15
 SCORING_SHARE = 0.15
 # Besides scoring: building the model, and saving it and its ranks.
 SAVING_SECONDS = 0.5
-GPU_SPEED = 5
+# Against one core, on the sample data.
+GPU_SPEED = 2
 
 
 class Effort(NamedTuple):
