@@ -81,5 +81,8 @@ def test_the_table_by_factor_size_is_the_recorded_studys(recorded):
 
 def test_the_verdicts_in_the_results_are_the_computed_ones(recorded):
     page = (ROOT / "docs/results.md").read_text("utf-8")
-    for claim in claims.judge(recorded):
-        assert f"| {claim.statement} | {claim.verdict} | {' '.join(claim.evidence)} |" in page
+    for sampled, full in zip(claims.judge(recorded), claims.judge(recorded, "full"), strict=True):
+        assert f". {sampled.statement} | {sampled.verdict} | {full.verdict} |" in page
+        for line in sampled.evidence:
+            intervals = re.findall(r"\S+% \(.*?\)", line)
+            assert (f"| {' | '.join(intervals)} |" if intervals else line) in page
