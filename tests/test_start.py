@@ -31,7 +31,7 @@ class Machine:
         self.folder, self.checkout, self.path = folder, folder / "my checkout", folder / "path"
         self.checkout.mkdir()
         self.path.mkdir()
-        for name in ("start", "requirements.txt", "pyproject.toml"):
+        for name in ("start", ".python-version", "requirements.txt", "pyproject.toml"):
             shutil.copy(ROOT / name, self.checkout)
         for tool in ("dirname", "tr", "cat", "cksum", "cut", "touch", "rm", "mkdir", "cp", "chmod"):
             (self.path / tool).symlink_to(shutil.which(tool))
@@ -41,7 +41,7 @@ class Machine:
         (self.path / name).write_text(script)
         (self.path / name).chmod(0o755)
 
-    def add_python(self, name, description="3 12 Linux x86_64", programs="bin"):
+    def add_python(self, name, description="3 14 Linux x86_64", programs="bin"):
         self.add(name, FAKE_PYTHON.format(description=description, programs=programs))
 
     def start(self, *words, **variables):
@@ -77,10 +77,10 @@ def test_it_installs_once_and_runs_any_command_in_the_callers_folder(machine):
     assert machine.start("test", "-q").stdout == "python -P -m pytest -q\n"
 
 
-@pytest.mark.parametrize("minor", [9, 10, 15])
+@pytest.mark.parametrize("minor", [9, 13, 15])
 def test_a_wrong_version_is_named_and_a_second_try_works(machine, minor):
     machine.add_python("python3", f"3 {minor} Linux x86_64")
-    assert f"needs Python 3.11 to 3.14, and python3 is Python 3.{minor}; install" in machine.refusal()
+    assert f"needs Python 3.14, and python3 is Python 3.{minor}; install" in machine.refusal()
     assert not (machine.checkout / ".venv").exists()
     machine.add_python("python3.14", "3 14 Linux x86_64")
     assert machine.starts_the_app()
@@ -91,7 +91,7 @@ def test_a_python_that_is_named_is_not_swapped_for_another(machine):
     assert "nowhere does not run" in machine.refusal(PYTHON="nowhere")
 
 
-@pytest.mark.parametrize("left_behind", ["3 9 Linux x86_64", ""])
+@pytest.mark.parametrize("left_behind", ["3 11 Linux x86_64", ""])
 def test_a_venv_with_a_wrong_or_dead_python_is_made_anew(machine, left_behind):
     machine.add_python("python3")
     assert machine.starts_the_app()
@@ -118,16 +118,16 @@ def test_a_moved_checkout_is_installed_again(machine):
 def test_an_intel_mac_and_an_intel_python_on_a_newer_mac(machine):
     machine.add("uname", "#!/bin/sh\necho Darwin")
     machine.add("sysctl", "#!/bin/sh\nexit 1")
-    machine.add_python("python3", "3 12 Darwin x86_64")
+    machine.add_python("python3", "3 14 Darwin x86_64")
     assert "no longer built for Intel Macs" in machine.refusal()
     machine.add("sysctl", "#!/bin/sh\necho 1")
     assert "python3 is built for Intel Macs; install" in machine.refusal()
-    machine.add_python("python3.13", "3 13 Darwin arm64")
+    machine.add_python("python3.14", "3 14 Darwin arm64")
     assert machine.starts_the_app()
 
 
 def test_git_bash(machine):
     machine.add("python3", "#!/bin/sh\necho 'Get it from the Microsoft Store' >&2; exit 49")
-    machine.add_python("python", "3 13 Windows AMD64\\r", programs="Scripts")
+    machine.add_python("python", "3 14 Windows AMD64\\r", programs="Scripts")
     assert machine.starts_the_app() and machine.starts_the_app()
     assert machine.installs == 1 and (machine.checkout / ".venv/Scripts/tcncf").exists()
