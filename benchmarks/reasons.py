@@ -43,7 +43,7 @@ def refit(source: str, models: str = "tcncf,ncf,mf", epochs: int = 0, seed: int 
         train = recommender.split.train
         users = np.random.default_rng(seed).permutation(np.flatnonzero(train.counts <= MAX_REFITTED_ITEMS))
         correlations, agrees = [], []
-        for user in users[:REFITTED_USERS]:
+        for user in users[:REFITTED_USERS].tolist():
             ranking = recommender.for_user(data.users.ids[user])
             own, best = train.of(user), ranking.best(K)
             true = _refitted_effects(recommender, user, best)

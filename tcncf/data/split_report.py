@@ -16,7 +16,7 @@ def roles(split: Split) -> pd.Categorical:
 def division(split: Split) -> str:
     """One sentence on how many interactions play each part."""
     source = split.source
-    counts = np.bincount(split.roles, minlength=len(Role))
+    counts = np.bincount(split.roles, minlength=len(Role)).tolist()
     if counts[Role.TEST] == 0:
         return f"The model trains on all {len(source):,} interactions, so nothing is left to test it on."
     tested = f"{_count(counts[Role.TEST], 'interaction')} of {_count(len(_tested_users(split)), 'user')}"

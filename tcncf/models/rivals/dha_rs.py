@@ -59,7 +59,8 @@ class DescribedEmbedding(Table):
         return torch.cat([self.ids.table(), self.encoder(self.features)], dim=1)
 
     def penalty(self, random: np.random.Generator) -> Tensor:
-        clean = self.features[random.integers(len(self.features), size=PENALTY_ROWS)]
+        rows = random.integers(len(self.features), size=PENALTY_ROWS)
+        clean = self.features[torch.from_numpy(rows)]
         is_hidden = torch.from_numpy(random.random(clean.shape) < self.settings.corruption).to(clean.device)
         rebuilt = self.decoder(self.encoder(clean.masked_fill(is_hidden, 0)))
         return self.settings.reconstruction * (rebuilt - clean).square().mean()

@@ -71,7 +71,8 @@ class IALS(SelfTrained):
         vectors = torch.cat([self.users, torch.zeros(newcomers, self.settings.factors)])
         changed = np.flatnonzero(history.counts != np.pad(self.data.history.counts, (0, newcomers)))
         if len(changed):
-            vectors[changed] = self._improved(vectors[changed], self.items, history.matrix[changed], STEPS_TO_SOLVE)
+            rows = torch.from_numpy(changed)
+            vectors[rows] = self._improved(vectors[rows], self.items, history.matrix[changed], STEPS_TO_SOLVE)
         return vectors
 
     def _improved(self, free: Tensor, fixed: Tensor, matrix: sparse.csr_array, steps: int) -> Tensor:

@@ -107,8 +107,9 @@ class ItemKNN(SelfTrained):
         for items in np.split(np.arange(self.data.n_items), range(_BLOCK, self.data.n_items, _BLOCK)):
             report(items[0] / self.data.n_items)
             values, others = similarity.nearest(items)
-            self.similarity[items] = values
-            self.nearest[items] = others.int()
+            rows = torch.from_numpy(items)
+            self.similarity[rows] = values
+            self.nearest[rows] = others.int()
 
     def score_all(self, users: Users) -> Tensor:
         own = users.history.matrix[users.array]

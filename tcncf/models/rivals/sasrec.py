@@ -115,7 +115,8 @@ class SASRec(SelfTrained):
         history = users.history
         lengths = np.minimum(history.counts[users.array], self.settings.length)
         sequences = self._sequences(history.item, history.starts[users.array + 1] - lengths, lengths)
-        return self.encode(sequences)[np.arange(len(lengths)), np.maximum(lengths - 1, 0)]
+        last = torch.from_numpy(np.maximum(lengths - 1, 0))
+        return self.encode(sequences)[torch.arange(len(lengths)), last]
 
     def fit(self, epoch: int, report: Report) -> float:
         random = self.dropout.random = np.random.default_rng([self.settings.seed, epoch])
