@@ -18,7 +18,7 @@ every_model = pytest.mark.parametrize("model", MODELS)
 
 
 def same_weights(first, second):
-    return all(map(torch.equal, first.best.values(), second.best.values()))
+    return all(map(torch.equal, first.best.values(), second.best.values(), strict=True))
 
 
 @every_model

@@ -50,7 +50,7 @@ def test_the_autoencoder_nears_the_best_reconstruction_of_its_width(clubs, corru
 
 def test_pre_training_teaches_each_channel_as_if_it_were_alone(clubs):
     first, second = (fitted(clubs, "ncf", epochs=2, pretrain_epochs=2, trade_off=w).trainer.network for w in (0.2, 0.9))
-    assert all(map(torch.equal, first.parameters(), second.parameters()))
+    assert all(map(torch.equal, first.parameters(), second.parameters(), strict=True))
     assert second.shares.tolist() == pytest.approx([0.9, 0.1])
 
 

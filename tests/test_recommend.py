@@ -135,7 +135,7 @@ def test_a_new_user_gets_their_club_and_changes_nothing(clubs, model, workspace,
         assert clubs_of(listed).count(club) >= 8
         assert not set(listed) & set(liked)
     assert clubs_of(tcncf.recommend(run, similar="Title of i3", k=5)["id"]).count(3) >= 4
-    assert all(map(torch.equal, weights, network.state_dict().values()))
+    assert all(map(torch.equal, weights, network.state_dict().values(), strict=True))
     assert stored == {file: file.read_bytes() for file in workspace.rglob("*.*")}
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from tcncf.core import console, files
 from tcncf.core.errors import UserError
@@ -70,7 +70,7 @@ __all__ = [
     "suggested_columns",
 ]
 
-Data: TypeAlias = Dataset | Source
+type Data = Dataset | Source
 
 
 def load(

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from tcncf.core import files
 from tcncf.workspace import archive, store
@@ -32,7 +31,7 @@ __all__ = [
 ]
 
 # A run, its id, or the file that it was exported to.
-RunLike: TypeAlias = Run | str | PathLike[str]
+type RunLike = Run | str | PathLike[str]
 
 
 def runs() -> RunList:

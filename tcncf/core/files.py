@@ -8,11 +8,9 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from tcncf.core.errors import UserError
-
-Result = TypeVar("Result")
 
 IS_WINDOWS = os.name == "nt"
 PATIENCE_SECONDS = 3.0
@@ -114,7 +112,7 @@ def _hidden_beside(path: Path) -> Path:
     return path.parent / f".{uuid.uuid4().hex}"
 
 
-def _patiently(action: Callable[[], Result]) -> Result:
+def _patiently[Result](action: Callable[[], Result]) -> Result:
     """Windows refuses to replace a file while it is being read, and to read one while it is being replaced."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

@@ -51,7 +51,7 @@ def is_working(lock: Path) -> bool:
         pid, birth = json.loads(_note_of(lock).read_bytes())
         process = psutil.Process(pid)
         return _birth_of(process) == birth and process.status() != psutil.STATUS_ZOMBIE
-    except (OSError, ValueError, psutil.Error):
+    except OSError, ValueError, psutil.Error:
         return False
 
 

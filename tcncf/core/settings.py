@@ -23,7 +23,7 @@ class When(NamedTuple):
     """The condition under which a setting has an effect: in words, and as a test of the other settings."""
 
     words: str
-    holds: Callable[["Settings"], object]
+    holds: Callable[[Settings], object]
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ class Side:
     kind: str
     table: pd.DataFrame
     # The side whose categories and scales `features` has, where they are not this side's own.
-    like: "Side | None" = None
+    like: Side | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -87,7 +87,7 @@ class Side:
         """The whole table, for telling whether two sides are the same."""
         return self.table.to_csv(lineterminator="\n")
 
-    def followed_by(self, others: "Side") -> "Side":
+    def followed_by(self, others: Side) -> Side:
         """These rows and then the others', all with the categories and scales of these."""
         if len(others) == 0:
             return self

@@ -63,11 +63,11 @@ class History:
     def of(self, user: int) -> np.ndarray:
         return self.item[self.starts[user] : self.starts[user + 1]]
 
-    def where(self, keep: np.ndarray) -> "History":
+    def where(self, keep: np.ndarray) -> History:
         seconds = None if self.seconds is None else self.seconds[keep]
         return replace(self, user=self.user[keep], item=self.item[keep], seconds=seconds)
 
-    def at_its_end(self) -> "History":
+    def at_its_end(self) -> History:
         """The same, with everyone asked after the last interaction of all."""
         return self if self.seconds is None else replace(self, clock=float(self.seconds.max()))
 

@@ -31,13 +31,13 @@ class Line(NamedTuple):
     text: str
 
 
-def headline(data: "Dataset") -> str:
+def headline(data: Dataset) -> str:
     counts = {"users": len(data.users), "items": len(data.items), "interactions": len(data)}
     sizes = ", ".join(_counted(count, things) for things, count in counts.items())
     return f"{data.name}: {sizes} ({data.sparsity:.2%} sparse)."
 
 
-def facts(data: "Dataset") -> list[Line]:
+def facts(data: Dataset) -> list[Line]:
     origin = data.origin
     lines = []
     if origin.credit:
@@ -63,22 +63,22 @@ def facts(data: "Dataset") -> list[Line]:
     return lines
 
 
-def notes(data: "Dataset", interface: Interface) -> list[str]:
+def notes(data: Dataset, interface: Interface) -> list[str]:
     return [worded(note, interface) for note in data.origin.notes] + _time_notes(data)
 
 
-def as_text(data: "Dataset", interface: Interface) -> list[str]:
+def as_text(data: Dataset, interface: Interface) -> list[str]:
     return [headline(data), *(f"{label}: {text}." for label, text in facts(data)), *notes(data, interface)]
 
 
-def as_html(data: "Dataset") -> str:
+def as_html(data: Dataset) -> str:
     lines = facts(data) + [Line("Note", note) for note in notes(data, "python")]
     left = 'style="text-align: left"'
     rows = "".join(f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>" for label, text in lines)
     return f"<p><b>{escape(headline(data))}</b></p><table>{rows}</table>"
 
 
-def summary(data: "Dataset") -> dict[str, Any]:
+def summary(data: Dataset) -> dict[str, Any]:
     """For JSON."""
     period = None
     if data.period is not None:
@@ -113,12 +113,12 @@ def _counted(count: int, things: str) -> str:
     return f"{count:,} {things}"
 
 
-def _attributes(side: "Side", unused: list[str]) -> str:
+def _attributes(side: Side, unused: list[str]) -> str:
     kept = ", ".join(side.attributes) or "none"
     return f"{kept} (not used: {', '.join(unused)})" if unused else kept
 
 
-def _time_notes(data: "Dataset") -> list[str]:
+def _time_notes(data: Dataset) -> list[str]:
     has_own_test = data.in_test is not None or data.given_test is not None
     if data.seconds is None:
         return ["No timestamps." if has_own_test else "No timestamps: the held-out items are chosen at random."]

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from tcncf.data.readers.table import Table, Tables
 from tcncf.data.readers.tables import read_table
 from tcncf.data.shipped import MOVIELENS, SHIPPED
 
-Source: TypeAlias = str | Path | Upload | pd.DataFrame
+type Source = str | Path | Upload | pd.DataFrame
 
 
 def load(

@@ -88,7 +88,7 @@ class Split:
     validation: HeldOut | None = None
     test: HeldOut | None = None
     # Where validation is a rehearsal on less data: the split on which the model is trained again, and tested.
-    again: "Split | None" = None
+    again: Split | None = None
     # How many interactions the test cannot reach, by reason.
     out_of_reach: dict[str, int] = field(default_factory=dict)
 
@@ -97,7 +97,7 @@ class Split:
         return self.data.history
 
     @property
-    def final(self) -> "Split":
+    def final(self) -> Split:
         return self.again or self
 
     @property

@@ -20,7 +20,7 @@ class Ranks:
     rank: np.ndarray
 
     @classmethod
-    def one_each(cls, ranks: np.ndarray | list[int]) -> "Ranks":
+    def one_each(cls, ranks: np.ndarray | list[int]) -> Ranks:
         return cls(np.arange(len(ranks)), np.asarray(ranks))
 
     @cached_property

@@ -48,7 +48,7 @@ class Channel(nn.Module):
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
 
-    def connect(self, channels: Mapping[str, "Channel"]) -> None:
+    def connect(self, channels: Mapping[str, Channel]) -> None:
         """Called once all channels are built, so that one can borrow another's layers."""
 
     def prepare(self, once: Once) -> None:

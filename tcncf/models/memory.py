@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 # For each object and method: the arguments of its latest call, and the result.
 Memory = dict[tuple[object, str], tuple[tuple[Any, ...], Any]]
 
@@ -23,7 +22,7 @@ def remembering(memory: Memory) -> Iterator[None]:
         _memory.reset(token)
 
 
-def remembered(method: Method) -> Method:
+def remembered[Method: Callable[..., Any]](method: Method) -> Method:
     """Called again with the very same arguments while the weights are unchanged, the method returns its last result."""
 
     @wraps(method)
@@ -33,8 +32,12 @@ def remembered(method: Method) -> Method:
             return method(self, *arguments)
         key = (self, method.__name__)
         latest = memory.get(key)
-        if latest is None or not all(map(operator.is_, latest[0], arguments)):
+        if latest is None or not _are_the_same(latest[0], arguments):
             latest = memory[key] = (arguments, method(self, *arguments))
         return latest[1]
 
     return cast(Method, recall)
+
+
+def _are_the_same(earlier: tuple[Any, ...], now: tuple[Any, ...]) -> bool:
+    return len(earlier) == len(now) and all(map(operator.is_, earlier, now, strict=True))

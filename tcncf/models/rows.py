@@ -57,7 +57,7 @@ class Rows:
         return _WeightedSum.apply(table, weights.expand(self.index.shape), self)
 
     @cached_property
-    def distinct(self) -> tuple["Rows", "Rows"]:
+    def distinct(self) -> tuple[Rows, Rows]:
         """One row for each run of equal indices, perhaps with spare ones after them, and the run of each index."""
         begins_run = np.diff(self.array, prepend=-1) != 0
         firsts, device = self.array[begins_run], self.index.device
@@ -66,7 +66,7 @@ class Rows:
         return Rows(firsts, device), Rows(begins_run.cumsum() - 1, device)
 
     @cached_property
-    def copied_out(self) -> "Rows":
+    def copied_out(self) -> Rows:
         """These indices' stand-in for a table that is table[index.flatten()] already."""
         return _CopiedOut(np.arange(self.array.size).reshape(self.array.shape), self.index.device)
 

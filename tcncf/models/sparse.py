@@ -17,7 +17,7 @@ class SparseMatrix:
         self.matrix = sparse.csr_array(matrix, dtype=np.float32)
 
     @cached_property
-    def T(self) -> "SparseMatrix":
+    def T(self) -> SparseMatrix:
         return SparseMatrix(self.matrix.T)
 
     def __matmul__(self, dense: Tensor) -> Tensor:

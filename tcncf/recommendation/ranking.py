@@ -55,7 +55,7 @@ class Ranking:
         """Minus infinity for an item that is not on offer."""
         return np.where(self.is_offered, self._totals, -np.inf)
 
-    def without(self, muted: Iterable[str]) -> "Ranking":
+    def without(self, muted: Iterable[str]) -> Ranking:
         """The ranking less these channels' parts."""
         muted = tuple(dict.fromkeys(muted))
         for name in muted:

@@ -33,7 +33,7 @@ class Part:
     name: str
 
     @classmethod
-    def from_key(cls, key: str) -> "Part":
+    def from_key(cls, key: str) -> Part:
         kind, _, name = key.partition(" ")
         return cls(kind, name)
 

@@ -95,7 +95,7 @@ class Search(BaseModel):
         self.folder.mkdir(parents=True, exist_ok=True)
         files.write(self._file_of(trial.number), trial.model_dump_json(indent=1))
 
-    def so_far(self) -> "Search":
+    def so_far(self) -> Search:
         """With the trials that are stored. One that cannot be read counts as not made."""
         if self.is_complete:
             return self

@@ -121,13 +121,13 @@ class Plan(BaseModel):
         """A row for each arm and factor size whose tuning has ended."""
         return search.chosen_table([each.so_far() for each in self.searches])
 
-    def is_the_same_as(self, other: "Plan") -> bool:
+    def is_the_same_as(self, other: Plan) -> bool:
         """Renaming a study leaves its command as it was."""
         if [(cell.arm, cell.run) for cell in self.cells] != [(cell.arm, cell.run) for cell in other.cells]:
             return False
         return self.owner == other.owner and (self.name == other.name or self.command == other.command)
 
-    def settled(self, ended: Search) -> "Plan":
+    def settled(self, ended: Search) -> Plan:
         """With this search's trials, and what it chose as the settings of its cells."""
         searches = [ended if each.id == ended.id else each for each in self.searches]
         cells = [_with_choice(cell, ended) if cell.search == ended.id else cell for cell in self.cells]
@@ -171,7 +171,7 @@ def _has_ranks(run: Run) -> bool:
     try:
         file = run.ranks_file.stat()
         return _count_ranks(run.ranks_file, file.st_mtime_ns, file.st_size) > 0
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -211,7 +211,7 @@ class Results:
             return f"{start} The study holds no validation scores, so do not choose a value by it: {danger}."
         return f"{start} Choose by {VALIDATION}, not by the test: {danger}."
 
-    def only(self, arms: Collection[str], sizes: Collection[int] | None = None) -> "Results":
+    def only(self, arms: Collection[str], sizes: Collection[int] | None = None) -> Results:
         """The runs of these arms, at these sizes or with no size."""
         keep = self.runs["arm"].isin(arms)
         if sizes is not None:

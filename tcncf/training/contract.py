@@ -130,4 +130,4 @@ def _hit_rate(fit: Fit) -> float:
 
 
 def _same_weights(first: Fit, second: Fit) -> bool:
-    return all(map(torch.equal, first.best.values(), second.best.values()))
+    return all(map(torch.equal, first.best.values(), second.best.values(), strict=True))

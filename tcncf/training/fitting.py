@@ -96,7 +96,7 @@ class Fit:
         """Live references: with `history`, all that is needed to go on."""
         return self.trainer.state() | {f"best.{name}": tensor for name, tensor in self.best.items()}
 
-    def final(self, progress: Progress = silent, inputs: Inputs = always_compute) -> "Fit":
+    def final(self, progress: Progress = silent, inputs: Inputs = always_compute) -> Fit:
         """The fit to test and keep. After a rehearsal, that is a new one with the epochs that did best in it."""
         if self.split.again is None:
             return self

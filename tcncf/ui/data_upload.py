@@ -1,7 +1,7 @@
 """Uploading one's own files: the reading is shown as it stands, and can be corrected before it is saved."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -11,8 +11,6 @@ from tcncf.ui import data_profile, visitors, widgets
 from tcncf.ui.data_import import keep
 from tcncf.ui.reading_controls import Controls
 from tcncf.ui.widgets import KEPT, plain
-
-Result = TypeVar("Result")
 
 PREVIEW_ROWS = 5
 EXAMPLE = "customer,product,date\nC001,tea,2024-03-01\nC001,honey,2024-03-08\nC002,tea,2024-03-09"
@@ -109,7 +107,7 @@ def _sheets(source: api.Source, users: api.Source | None, items: api.Source | No
     return [api.sheet_names(file or source) for file in (source, users, items)]
 
 
-def _latest(name: str, inputs: object, make: Callable[[], Result]) -> Result:
+def _latest[Result](name: str, inputs: object, make: Callable[[], Result]) -> Result:
     """Make it again only if the inputs have changed. One result is kept for each visitor."""
     made = st.session_state["upload"].setdefault("made", {})
     if name not in made or made[name][0] != inputs:

@@ -6,18 +6,17 @@ address instead of its id, and leave out a default that differs from one study t
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from tcncf.ui import address
 
-Option = TypeVar("Option")
 # In place of a list with nothing in it, which an address cannot hold.
 NOTHING = "-"
 
 
-def one(name: str, options: Sequence[Option], default: Option, why: str = "") -> Option:
+def one[Option](name: str, options: Sequence[Option], default: Option, why: str = "") -> Option:
     """The option that the address names. If it names something else, the page says so."""
     asked = st.query_params.get(name)
     if asked is None:

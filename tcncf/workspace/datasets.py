@@ -88,7 +88,7 @@ def _repair(folder: Path, data: Dataset) -> None:
     """New items that were added over time are kept, if their file is whole."""
     try:
         earlier = pd.read_parquet(folder / NEW_ITEMS)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         earlier = data.items.table.head(0)
         (folder / NEW_ITEMS).unlink(missing_ok=True)
     _write(folder, replace(data, new_item_rows=None))

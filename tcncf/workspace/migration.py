@@ -55,7 +55,7 @@ def plan(stored: dict[str, Any]) -> dict[str, Any]:
     return stored | {"cells": [cell | {"settings": settings(cell.get("settings"))} for cell in stored.get("cells", [])]}
 
 
-def tensors(stored: "Tensors", wanted: "Tensors") -> "Tensors":
+def tensors(stored: Tensors, wanted: Tensors) -> Tensors:
     """A model's weights or a checkpoint, under the names and in the shapes that are wanted."""
     renamed = {_renamed(name): tensor for name, tensor in stored.items()}
     renamed |= {name: tensor for name, tensor in wanted.items() if name.startswith("clipper.")}

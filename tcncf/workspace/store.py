@@ -76,7 +76,7 @@ class Run:
         """Release 0.1 could leave an empty shell of a deleted run, which does not count."""
         try:
             return any(path.name not in ("lock", "stop") for path in self.folder.iterdir())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return False
 
     def check_exists(self) -> None:
@@ -206,7 +206,7 @@ class Run:
             self.report("Starting", 0)
             self.save(_reopened(record, more_epochs))
 
-    def reopened_copy(self, more_epochs: int, owner: str, note: str) -> "Run":
+    def reopened_copy(self, more_epochs: int, owner: str, note: str) -> Run:
         """Like `reopen`, in a new run. Without a checkpoint, the copy trains from the start."""
         copy = _new_run()
         with self.editing(), copy.new_folder() as draft:

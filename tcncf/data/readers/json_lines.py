@@ -36,7 +36,7 @@ def read(name: str, text: str) -> Table:
 def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -47,7 +47,7 @@ class Rows:
         cells = pd.DataFrame({"row": row, "position": np.arange(len(row)) - starts[row], "text": text})
         return cells[cells["text"] != ""]
 
-    def where(self, wanted: np.ndarray) -> "Rows":
+    def where(self, wanted: np.ndarray) -> Rows:
         if wanted.all():
             return self
         return Rows(self.name, self.cells.filter(wanted), self.lines[wanted], self.notes)

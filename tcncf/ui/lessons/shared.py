@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -13,7 +13,6 @@ from tcncf.ui import address, pickers, widgets
 if TYPE_CHECKING:
     from tcncf.api.teaching import Watched
 
-Result = TypeVar("Result")
 MAX_REMEMBERED = 200
 # Among the sample's first users, one with a long history.
 FIRST_USER = "4"
@@ -30,7 +29,7 @@ def one_of(label: str, options: Sequence[str], key: str, help_: str) -> str:
     )
 
 
-def once(key: Hashable, phase: str, work: Callable[[Progress], Result]) -> Result:
+def once[Result](key: Hashable, phase: str, work: Callable[[Progress], Result]) -> Result:
     """The result of `work`, which the first visitor to ask waits for, with a progress bar and Stop."""
     if key in _remembered:
         return _remembered[key]
@@ -48,14 +47,14 @@ def once(key: Hashable, phase: str, work: Callable[[Progress], Result]) -> Resul
             return _remembered[key]
 
 
-def watched_network() -> "Watched":
-    def train(progress: Progress) -> "Watched":
+def watched_network() -> Watched:
+    def train(progress: Progress) -> Watched:
         return teaching.watched.train(pickers.dataset("sample"), progress)
 
     return once("network", "Training a network on the sample, once for all lessons", train)
 
 
-def choose_user(watched: "Watched") -> int:
+def choose_user(watched: Watched) -> int:
     users = watched.split.data.users
     help_ = "A real person in the sample, by id."
     first = users.index_of(FIRST_USER)

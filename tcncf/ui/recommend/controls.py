@@ -53,7 +53,7 @@ def offered() -> ListOptions:
     return options
 
 
-def muted(ranking: "Ranking") -> list[str]:
+def muted(ranking: Ranking) -> list[str]:
     channels = list(ranking.terms) if len(ranking.terms) > 1 else []
     asked = choices.among("mute", channels, "This run has no such channel to mute.")
     if not channels:
@@ -68,7 +68,7 @@ def muted(ranking: "Ranking") -> list[str]:
     )
 
 
-def user(run: Run, recommender: "Recommender") -> tuple[str | None, bool]:
+def user(run: Run, recommender: Recommender) -> tuple[str | None, bool]:
     """The chosen user's id, or None while the box names nobody; and whether to show them as the test saw them."""
     test = recommender.split.test
     ids = recommender.data.users.ids
@@ -155,7 +155,7 @@ def items_in_address(finder: Finder, key: str) -> list[int]:
     return [finder.side.index_of(item_id) for item_id in ids]
 
 
-def attributes(recommender: "Recommender") -> dict[str, str]:
+def attributes(recommender: Recommender) -> dict[str, str]:
     """The address holds each as about=NAME=VALUE."""
     known = api.attribute_choices(recommender.data.users) if recommender.reads_attributes else {}
     given = {}
@@ -200,7 +200,7 @@ def _is_allowed(value: str, values: list[str] | None) -> bool:
     return value in values
 
 
-def _find_someone(run: Run, recommender: "Recommender") -> None:
+def _find_someone(run: Run, recommender: Recommender) -> None:
     def find() -> None:
         kind = st.session_state["recommend_kind"]
         st.session_state["recommend_kind"] = None
@@ -214,7 +214,7 @@ def _find_someone(run: Run, recommender: "Recommender") -> None:
     st.pills("Or find someone", kinds, key="recommend_kind", on_change=find, help=help_, size="large", wrap=True)
 
 
-def _pool(kind: str, run: Run, recommender: "Recommender") -> np.ndarray:
+def _pool(kind: str, run: Run, recommender: Recommender) -> np.ndarray:
     users = np.argsort(recommender.split.everything.counts, kind="stable")
     if kind == "Random":
         return users

@@ -34,7 +34,7 @@ STYLE = """<style>
 
 
 def rows(
-    ranking: "Ranking",
+    ranking: Ranking,
     items: Sequence[int],
     remarks: Sequence[str] = (),
     asides: Sequence[str] = (),
@@ -60,7 +60,7 @@ def rows(
         st.html(f'<ol class="ranked">{"".join(lines)}</ol>')
 
 
-def ranked_list(ranking: "Ranking", k: int, chooser: str | None, held_out: Collection[int] = ()) -> "Ranking":
+def ranked_list(ranking: Ranking, k: int, chooser: str | None, held_out: Collection[int] = ()) -> Ranking:
     """Returns the ranking as shown, less the muted channels. Reasons begin "because `chooser` chose"."""
     notes(ranking.notes)
     shown = ranking.without(controls.muted(ranking))
@@ -80,7 +80,7 @@ def ranked_list(ranking: "Ranking", k: int, chooser: str | None, held_out: Colle
     return shown
 
 
-def held_out_sentence(ranking: "Ranking", held_out: Collection[int], k: int) -> str:
+def held_out_sentence(ranking: Ranking, held_out: Collection[int], k: int) -> str:
     ranks = {item: rank for item in held_out if (rank := ranking.rank(item))}
     best = min(ranks, key=ranks.__getitem__)
     title = plain(ranking.items.titles[best])
@@ -99,7 +99,7 @@ def notes(texts: Iterable[str]) -> None:
         st.warning(plain(worded(text, "app")), icon=":material/info:")
 
 
-def why_these(ranking: "Ranking", k: int, whom: str) -> None:
+def why_these(ranking: Ranking, k: int, whom: str) -> None:
     best = ranking.best(min(k, EXPLAINED))
     if len(best) == 0:
         return
@@ -121,7 +121,7 @@ def why_these(ranking: "Ranking", k: int, whom: str) -> None:
         widgets.chart(charts.channel_parts(parts, titles, whom), "channel-parts")
 
 
-def lookup(recommender: "Recommender", ranking: "Ranking", whom: str) -> None:
+def lookup(recommender: Recommender, ranking: Ranking, whom: str) -> None:
     widgets.section("Look up any item", "Where it stands in this list, and why.")
     search, answer = st.columns(2, gap="large")
     with search:
@@ -133,22 +133,22 @@ def lookup(recommender: "Recommender", ranking: "Ranking", whom: str) -> None:
                 _standing(ranking, chosen[0], whom)
 
 
-def download(label: str, table: pd.DataFrame, ranking: "Ranking", name: str) -> None:
+def download(label: str, table: pd.DataFrame, ranking: Ranking, name: str) -> None:
     widgets.download(label, partial(as_csv, table, ranking), file_name(name, ranking))
 
 
-def as_csv(table: pd.DataFrame, ranking: "Ranking") -> bytes:
+def as_csv(table: pd.DataFrame, ranking: Ranking) -> bytes:
     """Where there are channels to mute, a column says which were."""
     if len(ranking.terms) > 1:
         table = table.assign(muted="+".join(ranking.muted) or "none")
     return exports.to_csv(table)
 
 
-def file_name(name: str, ranking: "Ranking") -> str:
+def file_name(name: str, ranking: Ranking) -> str:
     return f"{name}-without-{'-'.join(ranking.muted)}.csv" if ranking.muted else f"{name}.csv"
 
 
-def _standing(ranking: "Ranking", item: int, whom: str) -> None:
+def _standing(ranking: Ranking, item: int, whom: str) -> None:
     title = f"**{plain(ranking.items.titles[item])}**"
     rank = ranking.rank(item)
     if rank is None:
@@ -176,7 +176,7 @@ def _standing(ranking: "Ranking", item: int, whom: str) -> None:
         st.caption(f"Without {plain(ranking.items.titles[reason])}, it would score about {effect:.{decimals}f} less.")
 
 
-def _decimals(ranking: "Ranking") -> int:
+def _decimals(ranking: Ranking) -> int:
     """Models' scores differ in size: counts run to thousands, and EASE's stay under one."""
     largest = abs(ranking.scores[ranking.best(EXPLAINED)]).max(initial=0)
     if largest >= 100:

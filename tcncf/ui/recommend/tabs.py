@@ -28,7 +28,7 @@ class View(NamedTuple):
 
     run: Run
     record: Record
-    recommender: "Recommender"
+    recommender: Recommender
     k: int
     options: ListOptions
 
@@ -183,7 +183,7 @@ def all_users(view: View) -> None:
     widgets.table(pd.concat(tops, names=["user", None]).reset_index("user"))
 
 
-def _ranking(view: View, recommender: "Recommender", user_id: str, before_test: bool) -> "Ranking":
+def _ranking(view: View, recommender: Recommender, user_id: str, before_test: bool) -> Ranking:
     if before_test:
         return recommender.for_user(user_id, before_test=True, quiet=True)
     return recommender.for_user(user_id, **view.quiet_options)
@@ -194,7 +194,7 @@ def _say_what_applies(view: View, before_test: bool) -> None:
         st.caption("The evaluation view lists what the test ranked, so “Which items” does not apply.")
 
 
-def _profile(recommender: "Recommender", user_id: str, ranking: "Ranking") -> None:
+def _profile(recommender: Recommender, user_id: str, ranking: Ranking) -> None:
     users = recommender.data.users
     user = users.index_of(user_id)
     widgets.section(plain(users.titles[user]) if users.titled else "Who they are")
@@ -209,7 +209,7 @@ def _profile(recommender: "Recommender", user_id: str, ranking: "Ranking") -> No
     widgets.table(history.rename(columns={"title": "History, latest first"}), height=560 if shares is None else 300)
 
 
-def _compared_list(rankings: dict[int, "Ranking"], number: int, k: int) -> None:
+def _compared_list(rankings: dict[int, Ranking], number: int, k: int) -> None:
     """One run's list, with each item's rank in the other runs."""
     ranking = rankings[number]
     best = ranking.best(k).tolist()
@@ -221,7 +221,7 @@ def _compared_list(rankings: dict[int, "Ranking"], number: int, k: int) -> None:
     lists.rows(ranking, best, remarks)
 
 
-def _movement(rankings: dict[int, "Ranking"], k: int) -> None:
+def _movement(rankings: dict[int, Ranking], k: int) -> None:
     titles: dict[str, str] = {}
     for ranking in rankings.values():
         top = ranking.top(min(k, lists.EXPLAINED))
@@ -233,7 +233,7 @@ def _movement(rankings: dict[int, "Ranking"], k: int) -> None:
     widgets.chart(charts.movement(ranks.astype(float), titles, k), "movement")
 
 
-def _rank_by_id(ranking: "Ranking", item_id: str) -> int | None:
+def _rank_by_id(ranking: Ranking, item_id: str) -> int | None:
     """Runs that were asked different questions number their items differently."""
     if item_id not in ranking.items.ids:
         return None
