@@ -65,6 +65,15 @@ def test_a_cell_defines_a_loss_and_an_edit_changes_its_fingerprint(clubs):
     assert fingerprints[0] == fingerprints[1] != fingerprints[2]
 
 
+def test_moving_a_class_in_its_cell_or_reading_its_annotations_keeps_its_fingerprint(clubs):
+    cell = "class Weights:\n    first: int = 1\n" + CELL.format(weight="Weights").replace("WEIGHT *", "WEIGHT.first *")
+    fingerprints = []
+    for source in (cell, "\n\n" + cell, cell + "Weights.__annotations__", cell.replace("int = 1", "int = 2")):
+        exec(source, {"__name__": "__main__"})
+        fingerprints.append(code_fingerprint(tcncf.settings_for(clubs, "mine")))
+    assert fingerprints[0] == fingerprints[1] == fingerprints[2] != fingerprints[3]
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [

@@ -26,6 +26,8 @@ TRAINING_CODE = (
     "evaluation/metrics/ndcg.py",  # it chooses the best epoch
     "evaluation/ranks.py",
 )
+# Python keeps these in a class. They change when it moves to another line, or when its annotations are first read.
+_BOOKKEEPING = ("__firstlineno__", "__annotate_func__", "__annotations_cache__")
 
 
 def code_fingerprint(settings: Settings) -> str:
@@ -76,7 +78,8 @@ def _parts_of(thing: Any, module: str) -> list[Any]:
         enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
         return [function.__code__, function.__defaults__, *used, *enclosed]
     if isinstance(thing, type) and thing.__module__ == module:
-        return [*thing.__bases__, *vars(thing).values()]
+        members = [member for name, member in vars(thing).items() if name not in _BOOKKEEPING]
+        return [*thing.__bases__, *members]
     return []
 
 
