@@ -68,11 +68,17 @@ def test_curves_by_epoch_are_the_runs_own_and_are_recorded(clubs, tmp_path):
 
 def test_a_head_start_is_told_from_the_curves():
     found = planted(["ncf", "tcncf"], lambda arm, factors: 0.1, seeds=1)
-    ndcg = {"study-0": [0.2, 0.25, 0.4, 0.41], "study-1": [0.21, 0.3, 0.38]}
-    points = [(run, epoch, 0.0, value) for run in ndcg for epoch, value in enumerate(ndcg[run], 1)]
-    lead, best, test = api.head_start.findings(replace(found, curves=pd.DataFrame(points, columns=CURVE_COLUMNS)))
-    assert "after 2 epochs: +20.0%" in lead and "After 3 it stands at -5.0%" in lead
-    assert "tcncf has 0.380 (epoch 3) and ncf 0.410 (epoch 4)" in best and "from one seed" in test
+
+    def findings(of_tcncf):
+        ndcg = {"study-0": [0.2, 0.25, 0.4, 0.41], "study-1": of_tcncf}
+        points = [(run, epoch, 0.0, value) for run in ndcg for epoch, value in enumerate(ndcg[run], 1)]
+        return api.head_start.findings(replace(found, curves=pd.DataFrame(points, columns=CURVE_COLUMNS)))
+
+    lead, best, test = findings([0.19, 0.3, 0.38])
+    assert "after 2 epochs: +20.0%" in lead and "behind in epoch 3, and is down to -5.0% after 3" in lead
+    assert best.endswith("tcncf has 0.380 (epoch 3) and ncf 0.410 (epoch 4).") and "from one seed" in test
+    lead, best, test = findings([0.21, 0.3, 0.404, 0.41, 0.42, 0.43])
+    assert "After 4 it stands at +0.0%" in lead and "5 epochs to pass" in best
 
 
 def test_a_missing_run_is_named_in_every_export(clubs, tmp_path, command):

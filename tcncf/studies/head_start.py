@@ -25,15 +25,37 @@ def curves_of(found: Results) -> pd.DataFrame:
 
 def findings(found: Results) -> list[str]:
     curves = curves_of(found)
-    lead = (curves[PAPERS] / curves[BASE] - 1).dropna()
-    best, at = curves.max(), curves.idxmax()
     on_test = statistics.compare(found, [PAPERS], BASE).differences.iloc[0]
     mean, low, high = (on_test[name] / on_test["reference's mean"] for name in ("difference", "low", "high"))
     over = "users and seeds" if on_test["counts_seeds"] else "users alone, from one seed"
     return [
-        f"On validation, {PAPERS} is furthest ahead of {BASE} after {counted(lead.idxmax(), 'epoch')}: "
-        f"{lead.max():+.1%} in NDCG@10. After {lead.index[-1]} it stands at {lead.iloc[-1]:+.1%}.",
-        f"At their best, {PAPERS} has {best[PAPERS]:.3f} (epoch {at[PAPERS]}) and {BASE} {best[BASE]:.3f} "
-        f"(epoch {at[BASE]}).",
+        _on_the_way(curves),
+        _at_their_best(curves),
         f"Those two models differ on the test set by {mean:+.1%} ({low:+.1%} to {high:+.1%}, over {over}).",
     ]
+
+
+def _on_the_way(curves: pd.DataFrame) -> str:
+    lead = (curves[PAPERS] / curves[BASE] - 1).dropna()
+    text = (
+        f"On validation, {PAPERS} is furthest ahead of {BASE} after {counted(lead.idxmax(), 'epoch')}: "
+        f"{lead.max():+.1%} in NDCG@10."
+    )
+    later = lead.loc[lead.idxmax() :]
+    behind = later[later < 0]
+    if behind.empty:
+        return f"{text} After {lead.index[-1]} it stands at {lead.iloc[-1]:+.1%}."
+    lowest = f"{behind.min():+.1%} after {behind.idxmin()}"
+    return f"{text} It falls behind in epoch {behind.index[0]}, and is down to {lowest}."
+
+
+def _at_their_best(curves: pd.DataFrame) -> str:
+    best, at = curves.max(), curves.idxmax()
+    text = (
+        f"At their best, {PAPERS} has {best[PAPERS]:.3f} (epoch {at[PAPERS]}) and {BASE} {best[BASE]:.3f} "
+        f"(epoch {at[BASE]})."
+    )
+    above = curves.index[curves[PAPERS] > best[BASE]]
+    if above.empty:
+        return text
+    return f"{text} It takes {PAPERS} {counted(above[0], 'epoch')} to pass {BASE}'s best."
