@@ -6,7 +6,7 @@ from conftest import ROOT
 
 import tcncf
 from tcncf.core import resolving
-from tcncf.studies import claims, results
+from tcncf.studies import claims, head_start, results
 from tcncf.studies.study import Study
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -86,3 +86,9 @@ def test_the_verdicts_in_the_results_are_the_computed_ones(recorded):
         for line in sampled.evidence:
             intervals = re.findall(r"\S+% \(.*?\)", line)
             assert (f"| {' | '.join(intervals)} |" if intervals else line) in page
+
+
+def test_the_findings_under_the_papers_settings_are_the_computed_ones(recorded):
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    for sentence in head_start.findings(head_start.recorded_on(recorded.plan.data_key)):
+        assert f"- {sentence}" in page
