@@ -85,6 +85,11 @@ def test_every_page_opens_empty_and_a_study_fills_in(visit, tmp_path):
         expect(page.get_by_text("8 runs: about")).to_be_visible()
         press(page, "Start study")
         expect(page.get_by_text("8 of 8 runs on synthetic")).to_be_visible(timeout=180_000)
+        # The page is drawn once more when the study ends, and a download pressed just then is lost.
+        wait_for(lambda: not studies.all_studies()[0][0].is_running)
+        page.reload()
+        expect(page.get_by_text("8 of 8 runs on synthetic")).to_be_visible()
+        settled(page)
         with page.expect_download() as download:
             page.get_by_role("button", name="HTML report").click()
         download.value.save_as(tmp_path / "report.html")
