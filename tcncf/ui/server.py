@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 import time
+import warnings
 import webbrowser
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -24,6 +25,8 @@ START_SECONDS = 60
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    # torch hides this while it is imported, with a filter that any other thread's catch_warnings can undo.
+    warnings.filterwarnings("ignore", "Warning only once for all operators", UserWarning, "torch")
     for work in (api.serve_queue, _warm_up):
         threading.Thread(target=work, daemon=True).start()
     print(addresses.greeting(st.get_option("server.address"), st.get_option("server.port")), flush=True)
